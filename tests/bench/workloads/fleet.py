@@ -1,165 +1,163 @@
-"""A fleet of ExternalSecrets: first syncs, a restart, a dead store and steady refreshes.
+"""A fleet of ExternalSecrets: first syncs, a restart, a dead store, steady refreshes and shared keys.
 
-Every ExternalSecret takes three properties of its own Vault KV v2 secret, through its
-namespace's store (100 per namespace), with AppRole login. Vault is 10 ms away.
+Every ExternalSecret has its own Vault secret, and its namespace's store. A namespace has 100 of them.
 """
 
 import base64
+import contextlib
 import statistics
 import time
 
 from bench.bench import Bench
-from bench.instruments import Syncs, VaultFront, api_writes, each, write
-from lab import kube, vault
-from lab.manifests import entry
-from lab.space import Space
-from lab.waiting import until
+from bench.estate import PROBE_LIMIT, Estate
+from bench.instruments import Syncs, VaultFront, each, write
+from bench.targets import Target
+from lab import kube
+from lab.space import ES, Space
 
-PROPERTIES = ("host", "user", "password")
 REFRESHES_PER_SECOND = 100
-PROBE_LIMIT = 60
+FLOOR_BATCH = 500
+SHARING_OBJECTS, SHARING_INTERVAL = 300, 10
+OPTIONAL = ("floor", "latency", "sharing")
+
+TARGETS = [
+    Target("First sync, s, against the floor", "cold_s", 1.5, of="floor_s"),
+    Target("Vault calls per refresh", "refresh_vault_calls", 1),
+    Target("Vault calls per refresh, with shared keys", "shared_vault_calls", 0.1, under=True),
+    *(
+        Target(f"New Secret {when}, ms, against quiet", figure, 3, of="quiet_new_secret_ms", or_at_most=250)
+        for when, figure in (
+            ("under refresh load", "busy_new_secret_ms"),
+            ("beside a dead store", "dead_store_new_secret_ms"),
+            ("after a restart's lists", "listed_new_secret_ms"),
+        )
+    ),
+]
 
 
-def values(name: str) -> dict[str, str]:
-    return {key: f"{key}-of-{name}".ljust(32, "x") for key in PROPERTIES}
-
-
-class Fleet:
-    def __init__(self, bench: Bench) -> None:
-        self.operator, self.note, self.settle = bench.operator, bench.note, bench.settle
-        self.front, self.dead_front = VaultFront(), VaultFront()
-        self.syncs = Syncs()
-        vault.call("PUT", "sys/policies/acl/read", {"policy": 'path "secret/*" {capabilities=["read"]}'})
-        vault.call("POST", "sys/auth/approle", {"type": "approle"})
-        self.spaces = [self.space(self.front) for _ in range(bench.objects // 100)]
-        self.fleet = [(self.spaces[i // 100], f"app-{i}") for i in range(bench.objects)]
-
-    def space(self, front: VaultFront) -> Space:
-        space = Space()
-        role = f"auth/approle/role/{space.name}"
-        vault.call("POST", role, {"token_policies": "read", "token_ttl": "1h", "role_id": space.name})
-        space.put_secret("approle", {"id": vault.call("POST", f"{role}/secret-id")["data"]["secret_id"]})
-        auth = {"path": "approle", "roleId": space.name, "secretRef": {"name": "approle", "key": "id"}}
-        space.store({"vault": {"server": front.url, "path": "secret", "auth": {"appRole": auth}}})
-        return space
-
-    def declare(self, space: Space, name: str) -> kube.Object:
-        vault.call("POST", f"secret/data/{name}", {"data": values(name)})
-        spec = {"secretStoreRef": {"name": "store"}, "data": [entry(key, name, key) for key in PROPERTIES]}
-        manifest = {"apiVersion": "external-secrets.io/v1", "kind": "ExternalSecret", "spec": spec}
-        return write("POST", kube.path("ExternalSecret", space.name), manifest | {"metadata": {"name": name}})
-
-    def probe(self, prefix: str, count: int = 9) -> list[float]:
-        """Milliseconds from creating an ExternalSecret until it is ready, capped at PROBE_LIMIT s."""
-        created = {}
-        for i in range(count):
-            self.declare(self.spaces[i % len(self.spaces)], f"{prefix}-{i}")
-            created[f"{prefix}-{i}"] = time.monotonic()
-            time.sleep(0.7)
-        deadline = time.monotonic() + PROBE_LIMIT
-        while not all(name in self.syncs.ready_at for name in created) and time.monotonic() < deadline:
-            time.sleep(0.2)
-        waits = [self.syncs.ready_at.get(name, deadline) - at for name, at in created.items()]
-        return [1000 * min(wait, PROBE_LIMIT) for wait in waits]
+class Fleet(Estate):
+    def wants(self, part: str) -> bool:
+        return part not in self.bench.options.skip
 
     def idle(self) -> None:
-        self.settle()
-        self.note(idle_rss_mib=self.operator.memory_mib())
+        self.bench.settle(1)
+        self.bench.note(idle_rss_mib=self.operator.memory_mib())
 
     def floor(self) -> None:
         """What the API server alone needs to create each Secret and write each status. Best of three."""
         self.operator.stop()
         space = Space()
-        declared = each(lambda i: self.declare(space, f"floor-{i}"), range(1500))
+        count = 3 * min(FLOOR_BATCH, len(self.members))
+        declared = each(lambda i: self.declare(space, f"floor-{i}"), range(count))
 
         def sync(found: kube.Object) -> None:
             name = found["metadata"]["name"]
-            data = {key: base64.b64encode(text.encode()).decode() for key, text in values(name).items()}
+            data = {key: base64.b64encode(text.encode()).decode() for key, text in self.values(name).items()}
             write("POST", kube.path("Secret", space.name), {"metadata": {"name": name}, "data": data})
             status = {
                 "refreshTime": "2026-01-01T00:00:00Z",
                 "conditions": [{"type": "Ready", "status": "True"}],
             }
-            write(
-                "PUT", kube.path("ExternalSecret", space.name, name) + "/status", found | {"status": status}
-            )
+            write("PUT", kube.path(ES, space.name, name) + "/status", found | {"status": status})
 
         def seconds_each(batch: list[kube.Object]) -> float:
             start = time.monotonic()
             each(sync, batch)
             return (time.monotonic() - start) / len(batch)
 
-        self.note(floor_s=min(seconds_each(declared[i::3]) for i in range(3)) * len(self.fleet))
-        for kind in ("ExternalSecret", "Secret"):
-            kube.request("DELETE", kube.path(kind, space.name))
+        self.bench.note(floor_s=min(seconds_each(declared[i::3]) for i in range(3)) * len(self.members))
+        each(lambda kind: kube.delete(kind, space.name), (ES, "Secret"))
 
     def cold(self) -> None:
-        """The operator starts and finds the whole fleet unsynced."""
-        each(lambda member: self.declare(*member), self.fleet)
-        writes, requests, logins = api_writes(), self.front.requests, self.front.logins
-        start = time.monotonic()
-        self.operator.start(wait=False)
-        until(lambda: all(name in self.syncs.ready_at for _, name in self.fleet), "the fleet", 7200)
-        elapsed = max(self.syncs.ready_at.values()) - start
-        self.settle()
-        self.note(
-            cold_s=elapsed,
-            cold_cpu_s=self.operator.cpu_seconds(),
-            cold_api_writes_each=(api_writes() - writes) / len(self.fleet),
-            cold_vault_calls_each=(self.front.requests - requests) / len(self.fleet),
-            cold_logins=self.front.logins - logins,
-            cold_peak_rss_mib=self.operator.memory_mib("VmHWM"),
-        )
-        for space, name in self.fleet[::37]:
-            assert space.data(name) == {key: text.encode() for key, text in values(name).items()}
-        self.note(quiet_new_secret_ms=statistics.median(self.probe("quiet")))
+        self.first_sync()
+        self.bench.note(quiet_new_secret_ms=statistics.median(self.probe("quiet")))
 
     def restart(self) -> None:
         """The operator starts and finds nothing due."""
         self.operator.stop()
         self.operator.start(wait=False)
-        start = time.monotonic()
-        self.probe("restarted", 1)
-        self.note(restart_to_new_secret_s=self.syncs.ready_at.get("restarted-0", start + PROBE_LIMIT) - start)
-        self.settle()
-        self.note(restart_cpu_s=self.operator.cpu_seconds())
+        start, early = time.monotonic(), [(self.spaces[0], "restarted")]
+        self.add(early)
+        if self.wants("latency"):
+            self.bench.wait_listed()
+            # Close together, so that they meet whatever work follows the lists.
+            waits = self.probe("listed", 5, spacing=0.1)
+            self.bench.note(
+                listed_new_secret_ms=statistics.median(waits), listed_new_secret_max_ms=max(waits)
+            )
+        with contextlib.suppress(AssertionError):
+            self.wait_synced(early, timeout=PROBE_LIMIT)
+        self.bench.settle()
+        self.bench.note(
+            restart_to_new_secret_s=self.syncs.ready_at.get("restarted", start + PROBE_LIMIT) - start,
+            restart_cpu_s=self.operator.cpu_seconds(),
+            resting_rss_mib=self.operator.memory_mib(),
+        )
 
     def dead_store(self) -> None:
         """100 objects wait on a Vault that stopped answering."""
-        space = self.space(self.dead_front)
-        self.dead_front.hung = True
-        each(lambda i: self.declare(space, f"stuck-{i}"), range(100))
-        self.note(dead_store_new_secret_ms=statistics.median(self.probe("beside-dead")))
+        front = VaultFront()
+        (space,) = self.add_spaces(front, 1)
+        front.hung = True
+        stuck = [f"stuck-{i}" for i in range(100)]
+        each(lambda name: self.declare(space, name), stuck)
+        self.bench.note(dead_store_new_secret_ms=statistics.median(self.probe("beside-dead", spacing=0.7)))
         self.operator.kill()
-        for found in kube.items("ExternalSecret", space.name):
-            space.patch("ExternalSecret", found["metadata"]["name"], {"metadata": {"finalizers": None}})
+        release = {"metadata": {"finalizers": None}}
+        each(lambda name: write("PATCH", kube.path(ES, space.name, name), release), stuck)
         space.close()
+        self.operator.start()
+        self.bench.settle(1)
 
     def busy(self) -> None:
         """The fleet asks for REFRESHES_PER_SECOND refreshes, and no value changes."""
-        interval = len(self.fleet) / REFRESHES_PER_SECOND
-        change = {"spec": {"refreshInterval": f"{interval:g}s"}}
-        each(lambda m: write("PATCH", kube.path("ExternalSecret", m[0].name, m[1]), change), self.fleet)
-        self.operator.start(wait=False)
-        time.sleep(2 * interval)
-        syncs, cpu, requests = self.syncs.count, self.operator.cpu_seconds(), self.front.requests
-        time.sleep(2 * interval)
-        done = self.syncs.count - syncs
-        self.note(
-            refreshes_per_s=done / (2 * interval),
-            refresh_cpu_ms=1000 * (self.operator.cpu_seconds() - cpu) / done,
-            refresh_vault_calls=(self.front.requests - requests) / done,
-        )
-        waits = self.probe("busy", 15)
-        self.note(
-            busy_new_secret_ms=statistics.median(waits),
-            busy_new_secret_max_ms=max(waits),
+        interval = len(self.members) / REFRESHES_PER_SECOND
+        # An edit starts its object's period. Paced edits, by the namespaces in turn, make the load even.
+        in_turn = [member for first in range(100) for member in self.members[first::100]]
+        start = time.monotonic()
+
+        def edit(number: int) -> None:
+            time.sleep(max(start + number / REFRESHES_PER_SECOND - time.monotonic(), 0))
+            self.set_interval(in_turn[number], interval)
+
+        each(edit, range(len(in_turn)))
+        with contextlib.suppress(AssertionError):  # one that cannot keep up is measured at its own pace
+            self.wait_synced(in_turn, since=start, timeout=3)
+        window = self.window(max(interval, 10))
+        self.bench.note(
+            refreshes_per_s=window.refreshes / window.seconds,
+            refresh_cpu_ms=1000 * window.cpu_seconds / window.refreshes,
+            refresh_vault_calls=window.vault_calls / window.refreshes,
             busy_rss_mib=self.operator.memory_mib(),
             busy_anon_mib=self.operator.memory_mib("RssAnon"),
         )
+        if self.wants("latency"):
+            # This spacing meets every tenth of a second, since refreshes may come at whole ones.
+            waits = self.probe("busy", 15, spacing=0.7)
+            self.bench.note(busy_new_secret_ms=statistics.median(waits), busy_new_secret_max_ms=max(waits))
+
+    def sharing(self) -> None:
+        """Beside the busy fleet, further namespaces whose 100 objects all use one Vault secret."""
+        front, syncs = VaultFront(), Syncs("sharing")
+        spaces = self.add_spaces(front, min(SHARING_OBJECTS, len(self.members)) // 100)
+        self.seed([space.name for space in spaces])
+        members = [(space, f"{space.name}-{i}") for space in spaces for i in range(100)]
+        interval = f"{SHARING_INTERVAL}s"
+        each(lambda m: self.declare(*m, m[0].name, {"sharing": "yes"}, refreshInterval=interval), members)
+        self.wait_synced(members)
+        window = self.window(SHARING_INTERVAL, syncs, front)
+        self.bench.note(shared_vault_calls=window.vault_calls / window.refreshes)
 
 
 def run(bench: Bench) -> None:
     fleet = Fleet(bench)
-    for phase in (fleet.idle, fleet.floor, fleet.cold, fleet.restart, fleet.dead_store, fleet.busy):
-        phase()
+    fleet.idle()
+    if fleet.wants("floor"):
+        fleet.floor()
+    fleet.cold()
+    fleet.restart()
+    if fleet.wants("latency"):
+        fleet.dead_store()
+    fleet.busy()
+    if fleet.wants("sharing"):
+        fleet.sharing()
