@@ -58,6 +58,16 @@ const kf_json *kf_ready_condition(const kf_json *object)
     return find_ready(kf_json_get(object, "status"));
 }
 
+bool kf_condition_holds(const kf_json *condition)
+{
+    return kf_str_equal(kf_json_get_str(condition, "status"), "True");
+}
+
+bool kf_is_ready(const kf_json *object)
+{
+    return kf_condition_holds(kf_ready_condition(object));
+}
+
 void kf_set_ready(kf_json *status, bool ready, const char *reason, const char *message, int64_t now)
 {
     kf_json *condition = find_ready(status);

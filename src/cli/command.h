@@ -15,10 +15,7 @@ typedef struct {
 } kf_common_options;
 
 /* Rows for a command's table of flags, which KF_LAST_FLAGS ends. */
-#define KF_COMMON_FLAG(name, type, member, ...)                                \
-    {                                                                          \
-        name, KF_FLAG_##type, offsetof(kf_common_options, member), __VA_ARGS__ \
-    }
+#define KF_COMMON_FLAG(...) KF_FLAG(kf_common_options, __VA_ARGS__)
 #define KF_CLUSTER_FLAGS                                                                         \
     KF_COMMON_FLAG("namespace", STRING, namespace, "", "The namespace, if not the context's.",   \
                    'n', "NAME"),                                                                 \

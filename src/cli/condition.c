@@ -24,8 +24,8 @@ kf_condition kf_condition_of(const kf_json *object)
     return (kf_condition){
         .status = *status ? status : "Unknown",
         .message = message,
-        .is_ready = kf_str_equal(status, "True"),
-        .is_paused = kf_is_paused(object) || strstr(message, "paused by " KF_ANNOTATION_PAUSED),
+        .is_ready = kf_condition_holds(condition),
+        .is_paused = kf_is_paused(object) || strstr(message, KF_PAUSED_BY),
         .is_staged = strstr(message, " awaits confirmation") != NULL,
         .next_retry = time_after(message, "; next retry "),
         .next_rotation = time_after(message, "; next rotation "),

@@ -26,6 +26,12 @@ typedef struct {
     const char *choices; /* If not NULL, the values of a string, with | between them. */
 } kf_flag;
 
+/* A row for the member of a struct `options`. The rest are kf_flag's members, from `initial` on. */
+#define KF_FLAG(options, name, type, member, ...)                    \
+    {                                                                \
+        name, KF_FLAG_##type, offsetof(options, member), __VA_ARGS__ \
+    }
+
 /* Fills `out`, defaults included. It borrows from `argv` and `arena`. Arguments that are not flags,
  * `-` and everything after `--` go to `operands`, and are an error if that is NULL. */
 KF_MUST_USE kf_err *kf_flags_parse(const kf_flag *flags, int argc, char **argv, kf_arena *arena,

@@ -3,6 +3,7 @@
 
 #include "generators.h"
 #include "keyferry/sync/collection.h"
+#include "keyferry/sync/schedule.h"
 #include "rotation/keeper.h"
 #include "sources.h"
 #include "target.h"
@@ -13,7 +14,8 @@ typedef struct {
     kf_generators generators;
     kf_arena arena;
     kf_external_secret es; /* Partly filled if the spec is bad. */
-    kf_inputs inputs;      /* Once a sync has begun. */
+    kf_due due;
+    kf_inputs inputs; /* Once a sync has begun. */
     kf_target_access target;
     bool has_added_finalizer;
 

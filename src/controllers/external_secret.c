@@ -116,7 +116,7 @@ static kf_err *examine(kf_examination *exam, bool rotation_is_due, int64_t *not_
 {
     kf_pass *pass = exam->pass;
     const kf_external_secret *es = &exam->es;
-    kf_due due = kf_refresh_due(es, es->status, kf_zone_local(), kf_wall_now());
+    kf_due due = exam->due;
     kf_memo *memo = &pass->snapshot.memo;
     bool templates_changed = false;
     KF_AUTO(kf_err_free)
@@ -240,11 +240,10 @@ static kf_err *sync_if_due(kf_examination *exam)
 /* Whether this pass may sync, or ought to know of a pause that ends. */
 static bool is_busy(const kf_examination *exam)
 {
-    const kf_external_secret *es = &exam->es;
-    kf_due due = kf_refresh_due(es, es->status, kf_zone_local(), kf_wall_now());
+    kf_due due = exam->due;
     const kf_json *condition = kf_ready_condition(exam->pass->snapshot.object);
     return exam->policy.holds || due.edited || due.interval_over || kf_says_paused(condition) ||
-           !kf_str_equal(kf_json_get_str(condition, "status"), "True");
+           !kf_condition_holds(condition);
 }
 
 static kf_err *reconcile_spec(kf_examination *exam, bool was_edited)
@@ -268,6 +267,7 @@ static kf_err *reconcile_spec(kf_examination *exam, bool was_edited)
     }
     exam->target.holds_values = exam->policy.holds;
     KF_CHECK(kf_settle_finalizer(exam, was_edited));
+    exam->due = kf_refresh_due(&exam->es, exam->es.status, kf_zone_local(), kf_wall_now());
     KF_AUTO(kf_str_free) char *pauser = kf_paused_by(exam, is_busy(exam));
     pass->snapshot.memo.paused = pauser != NULL;
     return pauser ? kf_report_paused(exam, pauser) : sync_if_due(exam);

@@ -7,8 +7,6 @@
 
 #include <string.h>
 
-#define PAUSED "paused by " KF_ANNOTATION_PAUSED " on "
-
 /* Leaves room in the condition for the phrase and the time of the next retry. */
 enum { CAUSE_LIMIT = 1800 };
 
@@ -68,18 +66,13 @@ static kf_span outcome_in(const kf_json *condition)
     return (kf_span){ message, strcspn(message, ";") };
 }
 
-static bool is_ready(const kf_json *condition)
-{
-    return kf_str_equal(kf_json_get_str(condition, "status"), "True");
-}
-
 kf_err *kf_report_idle(const kf_examination *exam)
 {
     kf_pass *pass = exam->pass;
     kf_health_remove_waiter(pass->op->health, pass->job->key);
     KF_AUTO(kf_json_free) kf_json *status = kf_pass_copy_status(pass);
     const kf_json *condition = kf_ready_condition(pass->snapshot.object);
-    if (is_ready(condition)) {
+    if (kf_condition_holds(condition)) {
         set_succeeded(exam, kf_json_get_str(condition, "reason"), outcome_in(condition), status);
     } else if (!kf_follows_edits(&exam->es)) {
         /* An object that syncs only once, and whose Secret is intact, has nothing to retry. */
@@ -95,21 +88,21 @@ kf_err *kf_report_paused(const kf_examination *exam, const char *pauser)
     kf_health_remove_waiter(pass->op->health, pass->job->key);
     const kf_json *condition = kf_ready_condition(pass->snapshot.object);
     KF_AUTO(kf_buf_clear) kf_buf message = { 0 };
-    if (is_ready(condition)) {
+    if (kf_condition_holds(condition)) {
         kf_buf_printf(&message, "%.*s; ", KF_SPAN_ARGS(outcome_in(condition)));
     }
-    kf_buf_printf(&message, PAUSED "%s%s", pauser,
+    kf_buf_printf(&message, KF_PAUSED_BY "%s%s", pauser,
                   kf_record_has_leases(&exam->keeper.record) ? "; leases are still renewed" : "");
     KF_AUTO(kf_json_free) kf_json *status = kf_pass_copy_status(pass);
-    kf_set_ready(status, is_ready(condition),
-                 is_ready(condition) ? kf_json_get_str(condition, "reason") : "Paused",
+    kf_set_ready(status, kf_condition_holds(condition),
+                 kf_condition_holds(condition) ? kf_json_get_str(condition, "reason") : "Paused",
                  kf_buf_str(&message), kf_wall_now() / KF_SECOND);
     return kf_pass_write_status(pass, status);
 }
 
 bool kf_says_paused(const kf_json *condition)
 {
-    return strstr(kf_json_get_str(condition, "message"), PAUSED) != NULL;
+    return strstr(kf_json_get_str(condition, "message"), KF_PAUSED_BY) != NULL;
 }
 
 kf_err *kf_report_failure(kf_pass *pass, const char *phrase, kf_err *cause, bool needs_change)

@@ -1,6 +1,7 @@
 #include "target_io.h"
 
 #include "cluster.h"
+#include "keyferry/api/rotation.h"
 #include "keyferry/sync/restart_marks.h"
 
 /* A generic target's lacks its plural until the first read. */
@@ -50,9 +51,8 @@ static void take_version(kf_target_access *target, kf_json *object)
     target->current = object;
     target->is_read = true;
     kf_target_memo *memo = &target->pass->snapshot.memo.target;
-    const char *paused = kf_json_get_str(kf_meta_of(object).annotations, KF_ANNOTATION_PAUSED);
     *memo = (kf_target_memo){ .is_seen = true,
-                              .is_paused = kf_str_equal(paused, "true"),
+                              .is_paused = kf_is_paused(object),
                               .owes_restart = *kf_restart_owed(target->es, object) != '\0',
                               .own_keys = memo->own_keys };
 }

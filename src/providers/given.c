@@ -29,8 +29,8 @@ static kf_err *begin(reading *r, const kf_json *block)
     const kf_provider *own = kf_provider_of(block);
     r->provider = own ? own : &commonest;
     r->habits = r->provider->habits;
-    if (kf_str_equal(kf_json_get_str(block, "service"), "ParameterStore")) {
-        r->habits.path = KF_PATH_FOLDER;
+    if (r->habits.path_for != NULL) {
+        r->habits.path = r->habits.path_for(block);
     }
     /* Only a webhook's results depend on its block, so the others' may hold placeholders. */
     if (r->habits.shape != KF_SHAPE_REPLY_BODY) {

@@ -2,7 +2,7 @@
  * for them. Zero describes the commonest kind. */
 #pragma once
 
-#include <stdbool.h>
+#include "keyferry/json/tree.h"
 
 typedef enum {
     KF_SHAPE_BLOB,
@@ -26,4 +26,6 @@ typedef struct {
     bool absence_is_error; /* A missing secret is never KF_NOT_FOUND. */
     bool has_labels;       /* Its metadata has Google's form. */
     bool finds_by_name_only;
+    /* Optional. Stands in for `path`, where that depends on the unchecked block. */
+    kf_path_meaning (*path_for)(const kf_json *block);
 } kf_habits;

@@ -50,14 +50,23 @@ static const kf_provider *const providers[] = {
     NULL,
 };
 
+static const kf_provider *find(const char *name)
+{
+    const kf_provider *const *table = providers;
+    while (*table != NULL && !kf_str_equal(name, (*table)->name)) {
+        table++;
+    }
+    return *table;
+}
+
 kf_err *kf_provider_named(const char *name, const kf_provider **provider)
 {
+    *provider = find(name);
+    if (*provider != NULL) {
+        return NULL;
+    }
     KF_AUTO(kf_buf_clear) kf_buf offered = { 0 };
     for (size_t i = 0; providers[i] != NULL; i++) {
-        if (kf_str_equal(name, providers[i]->name)) {
-            *provider = providers[i];
-            return NULL;
-        }
         kf_buf_printf(&offered, "%s%s", i ? ", " : "", providers[i]->name);
     }
     return kf_fail(KF_INVALID, "is not a provider that keyferry supports; it has %s",
@@ -66,12 +75,7 @@ kf_err *kf_provider_named(const char *name, const kf_provider **provider)
 
 const kf_provider *kf_provider_of(const kf_json *block)
 {
-    const char *name = block ? kf_json_name(block) : "";
-    const kf_provider *const *table = providers;
-    while (*table != NULL && !kf_str_equal(name, (*table)->name)) {
-        table++;
-    }
-    return *table;
+    return find(block ? kf_json_name(block) : "");
 }
 
 void kf_provider_server(kf_buf *out, const kf_json *provider)

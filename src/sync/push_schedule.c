@@ -25,7 +25,7 @@ static bool has_failed(const kf_json *status)
 {
     KF_JSON_EACH (condition, kf_json_get(status, "conditions")) {
         if (kf_str_equal(kf_json_get_str(condition, "type"), "Ready")) {
-            return !kf_str_equal(kf_json_get_str(condition, "status"), "True");
+            return !kf_condition_holds(condition);
         }
     }
     return true;

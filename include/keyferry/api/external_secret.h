@@ -11,6 +11,7 @@
 #define KF_API_VERSION KF_API_GROUP "/v1"
 #define KF_ANNOTATION_PREFIX "keyferry/"
 #define KF_ANNOTATION_PAUSED KF_ANNOTATION_PREFIX "paused"
+#define KF_ANNOTATION_FORCE_SYNC KF_API_GROUP "/force-sync"
 #define KF_ANNOTATION_RESTART KF_ANNOTATION_PREFIX "restart"
 
 typedef enum { KF_REF_STORE, KF_REF_CLUSTER_STORE } kf_store_ref_kind;

@@ -10,6 +10,9 @@
 #define KF_ANNOTATION_KEEP_PREVIOUS KF_ANNOTATION_PREFIX "keep-previous"
 #define KF_ANNOTATION_CONFIRM KF_ANNOTATION_PREFIX "confirm"
 
+/* In a Ready message, before the object that is paused. The command line reads it back. */
+#define KF_PAUSED_BY "paused by " KF_ANNOTATION_PAUSED " on "
+
 /* Every JSON reader holds a rotation number up to this exactly. */
 #define KF_LAST_ROTATION INT64_C(999999999999999)
 

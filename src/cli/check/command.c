@@ -117,10 +117,7 @@ static kf_err *run(const kf_common_options *common, int *exit_code)
     return NULL;
 }
 
-#define FLAG(name, type, member, ...)                                      \
-    {                                                                      \
-        name, KF_FLAG_##type, offsetof(check_options, member), __VA_ARGS__ \
-    }
+#define FLAG(...) KF_FLAG(check_options, __VA_ARGS__)
 
 static const kf_flag flags[] = {
     FLAG("strict", SWITCH, report.strict, "false", "Count warnings as errors."),

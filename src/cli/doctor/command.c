@@ -158,10 +158,7 @@ static kf_err *run(const kf_common_options *common, int *exit_code)
     return NULL;
 }
 
-#define SWITCH(name, member, help)                                               \
-    {                                                                            \
-        name, KF_FLAG_SWITCH, offsetof(kf_doctor_options, member), "false", help \
-    }
+#define SWITCH(name, member, help) KF_FLAG(kf_doctor_options, name, SWITCH, member, "false", help)
 
 const kf_command kf_doctor_command = {
     .name = "doctor",

@@ -5,7 +5,6 @@
 #include "keyferry/api/spread.h"
 
 #define LAST_APPLIED "kubectl.kubernetes.io/last-applied-configuration"
-#define FORCE_SYNC KF_API_GROUP "/force-sync"
 
 static void keep_others(kf_json *metadata, const kf_json *live, const kf_json *last,
                         const char *part)
@@ -52,8 +51,8 @@ static kf_json *child_in(const kf_json *parent, const kf_spread *spread, const c
     kf_json_set_str(metadata, "namespace", namespace);
     kf_json_set(metadata, "labels", kf_json_copy(kf_json_get(given, "labels")));
     kf_json_set(metadata, "annotations", kf_json_copy(kf_json_get(given, "annotations")));
-    kf_json_set(kf_json_ensure_object(metadata, "annotations"), FORCE_SYNC,
-                kf_json_copy(kf_json_get(spread->meta.annotations, FORCE_SYNC)));
+    kf_json_set(kf_json_ensure_object(metadata, "annotations"), KF_ANNOTATION_FORCE_SYNC,
+                kf_json_copy(kf_json_get(spread->meta.annotations, KF_ANNOTATION_FORCE_SYNC)));
     kf_json_set(child, "spec", kf_json_copy(spread->child_spec));
     return child;
 }

@@ -145,10 +145,7 @@ static kf_err *run(const kf_common_options *common, int *exit_code)
     return NULL;
 }
 
-#define FLAG(name, type, member, ...)                                       \
-    {                                                                       \
-        name, KF_FLAG_##type, offsetof(render_options, member), __VA_ARGS__ \
-    }
+#define FLAG(...) KF_FLAG(render_options, __VA_ARGS__)
 
 static const kf_flag flags[] = {
     FLAG("values", STRING, values, "", "Values in place of the stores' and generators'.", 0,

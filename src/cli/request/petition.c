@@ -29,12 +29,11 @@ void kf_petition_close(kf_petition *petition)
 /* The condition lags behind a resume, so the object that it names is asked itself. */
 bool kf_petition_is_held(const kf_petition *petition)
 {
-    static const char phrase[] = "paused by " KF_ANNOTATION_PAUSED " on ";
-    const char *pauser = strstr(kf_condition_of(petition->object).message, phrase);
+    const char *pauser = strstr(kf_condition_of(petition->object).message, KF_PAUSED_BY);
     if (pauser == NULL) {
         return false;
     }
-    pauser += strlen(phrase);
+    pauser += strlen(KF_PAUSED_BY);
     if (kf_str_starts(pauser, "this ")) {
         return kf_is_paused(petition->object);
     }

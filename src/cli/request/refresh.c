@@ -3,8 +3,6 @@
 #include "keyferry/sync/schedule.h"
 #include "petition.h"
 
-#define FORCE_SYNC "external-secrets.io/force-sync"
-
 typedef struct {
     kf_common_options common;
     bool wait, regenerate;
@@ -77,7 +75,7 @@ static kf_err *run_sync(const kf_common_options *common, int *exit_code)
                                    "hold them with " KF_ANNOTATION_ROTATE
                                    "; add --regenerate if you want that");
     }
-    return ask(&p, options, FORCE_SYNC, "sync requested");
+    return ask(&p, options, KF_ANNOTATION_FORCE_SYNC, "sync requested");
 }
 
 static kf_err *run_rotate(const kf_common_options *common, int *exit_code)
@@ -102,10 +100,7 @@ static kf_err *run_rotate(const kf_common_options *common, int *exit_code)
     return ask(&p, (const refresh_options *)common, KF_ANNOTATION_ROTATE_NOW, "rotation requested");
 }
 
-#define OWN_FLAG(name, type, member, ...)                                    \
-    {                                                                        \
-        name, KF_FLAG_##type, offsetof(refresh_options, member), __VA_ARGS__ \
-    }
+#define OWN_FLAG(...) KF_FLAG(refresh_options, __VA_ARGS__)
 #define WAIT_FLAGS                                                              \
     OWN_FLAG("wait", SWITCH, wait, "false", "Show progress until it is done."), \
         OWN_FLAG("timeout", DURATION, timeout, "2m", "How long --wait waits.")
@@ -118,7 +113,7 @@ const kf_command kf_sync_command = {
     .summary = "Ask for a sync now",
     .description =
         "Asks the controller to sync an ExternalSecret, a PushSecret, or each child of a\n"
-        "ClusterExternalSecret, by setting " FORCE_SYNC " on it.\n\n"
+        "ClusterExternalSecret, by setting " KF_ANNOTATION_FORCE_SYNC " on it.\n\n"
         "It exits with 1 if the request would have no effect, or if --wait runs out.\n",
     .examples = "keyferry sync -n shop database --wait\n"
                 "keyferry sync pushsecret/backup\n",

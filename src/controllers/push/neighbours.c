@@ -98,7 +98,7 @@ static void consult(inquiry *q, const kf_json *other)
      * no right to write, so from another namespace it counts only beside a record. */
     bool has_skipped =
         kf_str_equal(kf_json_get_str(other, "spec", "updatePolicy"), "IfNotExists") &&
-        kf_str_equal(kf_json_get_str(kf_ready_condition(other), "status"), "True");
+        kf_is_ready(other);
     bool is_admitted = is_near || kf_json_get(other, "status", KF_PUSH_RECORD, q->name) != NULL;
     if (is_admitted && (is_pending || has_skipped)) {
         want_specified(q, other, &arena);

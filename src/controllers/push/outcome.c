@@ -45,7 +45,7 @@ bool kf_push_heeds_pause(kf_push_run *run, const kf_json *object)
     kf_meta meta = kf_meta_of(object);
     bool is_paused = kf_is_paused(object);
     if (is_paused && run->paused_by.len == 0) {
-        kf_buf_printf(&run->paused_by, "paused by " KF_ANNOTATION_PAUSED " on %s \"%s\"",
+        kf_buf_printf(&run->paused_by, KF_PAUSED_BY "%s \"%s\"",
                       object == run->pass->snapshot.object ? "PushSecret"
                                                            : kf_store_kind(*meta.namespace == '\0'),
                       meta.name);
@@ -102,9 +102,7 @@ static void wake_after_interval(const kf_push_run *run)
 
 static void set_paused(const kf_push_run *run, kf_json *status)
 {
-    const kf_json *stored = kf_ready_condition(run->pass->snapshot.object);
-    set_ready(status, kf_str_equal(kf_json_get_str(stored, "status"), "True"), "Paused",
-              run->paused_by.data);
+    set_ready(status, kf_is_ready(run->pass->snapshot.object), "Paused", run->paused_by.data);
     wake_after_interval(run);
 }
 

@@ -4,7 +4,6 @@
 #include "shape.h"
 
 #define FIELD_MANAGER "external-secrets"
-#define FORCE_SYNC "external-secrets.io/force-sync"
 #define ROTATE_NOW "keyferry/rotate-now"
 
 /* The first is on the cached child, and the others on a live read. */
@@ -22,7 +21,8 @@ static kf_json *object_of(const kf_pairs *pairs)
 static void mirror_requests(kf_json *annotations, const kf_json *parents)
 {
     /* ESO drops a force-sync that only the child's metadata gives, so its children lack it. */
-    kf_json_set(annotations, FORCE_SYNC, kf_json_copy(kf_json_get(parents, FORCE_SYNC)));
+    kf_json_set(annotations, KF_ANNOTATION_FORCE_SYNC,
+                kf_json_copy(kf_json_get(parents, KF_ANNOTATION_FORCE_SYNC)));
     const kf_json *request = kf_json_get(parents, ROTATE_NOW);
     if (request != NULL) {
         kf_json_set(annotations, ROTATE_NOW, kf_json_copy(request));

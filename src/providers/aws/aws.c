@@ -78,10 +78,20 @@ static kf_span name_in(const char *id)
     return name;
 }
 
+static bool is_parameter_store(const kf_json *block)
+{
+    return kf_str_equal(kf_json_get_str(block, "service"), "ParameterStore");
+}
+
+static kf_path_meaning path_for(const kf_json *block)
+{
+    return is_parameter_store(block) ? KF_PATH_FOLDER : KF_PATH_PREFIX;
+}
+
 static kf_property_support aws_locate(kf_buf *place, const kf_json *block,
                                       const kf_push_target *target)
 {
-    bool is_parameter = kf_str_equal(kf_json_get_str(block, "service"), "ParameterStore");
+    bool is_parameter = is_parameter_store(block);
     KF_AUTO(kf_str_free)
     char *id = kf_format("%s%s", kf_json_get_str(block, "prefix"), target->key);
     kf_place_add(place, kf_json_get_str(block, "service"));
@@ -101,6 +111,7 @@ static kf_identity identity_of(const kf_json *block)
 const kf_provider kf_aws_provider = {
     .name = "aws",
     .metric_name = "AWS",
+    .habits = { .path_for = path_for },
     .identity = identity_of,
     .fields = kf_aws_fields,
     .config_size = sizeof(kf_aws_config),
