@@ -7,12 +7,17 @@
 #include <string.h>
 #include <unistd.h>
 
-void *kf_need(void *allocated)
+void kf_need_memory(bool had_enough)
 {
-    if (allocated == NULL) {
+    if (!had_enough) {
         fputs("{\"level\":\"error\",\"msg\":\"out of memory\"}\n", stderr);
         _exit(EXIT_FAILURE);
     }
+}
+
+void *kf_need(void *allocated)
+{
+    kf_need_memory(allocated != NULL);
     return allocated;
 }
 
@@ -57,9 +62,11 @@ char *kf_vformat(const char *format, va_list arguments)
     va_copy(again, arguments);
     int length = vsnprintf(NULL, 0, format, again);
     va_end(again);
-    size_t size = (size_t)KF_MAX(length, 0) + 1;
+    /* It allocates for a number with many digits, and can fail in no other way below 2 GiB. */
+    kf_need_memory(length >= 0);
+    size_t size = (size_t)length + 1;
     char *text = kf_alloc(size);
-    vsnprintf(text, size, format, arguments);
+    kf_need_memory(vsnprintf(text, size, format, arguments) == length);
     return text;
 }
 

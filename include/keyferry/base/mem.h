@@ -25,6 +25,8 @@ void kf_free(void *block);                                /* Takes any block fro
 
 /* For libraries that report a failed allocation by returning NULL. */
 KF_NEVER_NULL void *kf_need(void *allocated);
+/* For those that say so in another way. Left to go on, it would pass for bad or absent input. */
+void kf_need_memory(bool had_enough);
 
 KF_NEVER_NULL char *kf_strdup(const char *text);
 KF_NEVER_NULL KF_PRINTF(1) char *kf_format(const char *format, ...);
