@@ -1,5 +1,4 @@
 /* The thread that owns the connections. */
-#include "metadata.h"
 #include "transfer.h"
 
 #include <stdlib.h>
@@ -22,92 +21,6 @@ void kf_http_init(void)
     KF_ASSUME(code == CURLE_OK);
 }
 
-static int on_lookup(void *resolver, void *reserved, void *context)
-{
-    (void)resolver, (void)reserved;
-    kf_transfer *transfer = context;
-    bool is_address = !transfer->is_proxied && kf_ip_parse(kf_span_of(transfer->url.host)).size;
-    if (is_address || transfer->looking_up) {
-        return 0;
-    }
-    transfer->looking_up = kf_lookups_begin(&transfer->http->lookups, transfer->url.host,
-                                            transfer->request->tenant, kf_now());
-    if (!transfer->looking_up && transfer->failure == NULL) {
-        transfer->failure = kf_fail(KF_UNAVAILABLE, "too many name lookups are still unanswered");
-    }
-    return !transfer->looking_up;
-}
-
-static void end_lookup(kf_transfer *transfer)
-{
-    if (transfer->looking_up) {
-        transfer->looking_up = false;
-        kf_lookups_end(&transfer->http->lookups);
-    }
-}
-
-/* A proxy's own address is the operator's choice. Once refused, a transfer stays so. */
-static bool admits_peer(kf_transfer *transfer, bool is_metadata)
-{
-    if (is_metadata && !transfer->is_proxied && transfer->failure == NULL) {
-        transfer->failure = kf_refuse_metadata();
-    }
-    return transfer->failure == NULL;
-}
-
-static curl_socket_t open_unless_metadata(void *transfer, curlsocktype purpose,
-                                          struct curl_sockaddr *peer)
-{
-    (void)purpose;
-    return admits_peer(transfer, kf_address_is_metadata(&peer->addr))
-               ? socket(peer->family, peer->socktype | SOCK_CLOEXEC, peer->protocol)
-               : CURL_SOCKET_BAD;
-}
-
-static int on_socket(void *context, curl_socket_t socket, curlsocktype purpose)
-{
-    (void)purpose;
-    kf_transfer *transfer = context;
-    end_lookup(transfer);
-    kf_sockets_add(&transfer->http->sockets, socket);
-    return CURL_SOCKOPT_OK;
-}
-
-static int on_close(void *sockets, curl_socket_t socket)
-{
-    return kf_sockets_close(sockets, socket);
-}
-
-/* Runs before each sending, so a second run means that libcurl is about to resend. It takes a TLS
- * connection with an unread goodbye for a live one; a write sent into that reaches nobody. */
-static int on_send(void *context, char *peer, char *local, int peer_port, int local_port)
-{
-    (void)local, (void)peer_port;
-    kf_transfer *transfer = context;
-    end_lookup(transfer);
-    transfer->connected = true;
-    /* The connection may be one that another call opened. */
-    if (transfer->request->shuns_metadata && !admits_peer(transfer, kf_host_is_metadata(peer))) {
-        return CURL_PREREQFUNC_ABORT;
-    }
-    if (transfer->request->ntlm_user != NULL && transfer->reply->status == 401) {
-        /* The next leg of the handshake: the server has refused the last one. */
-        kf_reply_clear(transfer->reply);
-        transfer->head_complete = transfer->delivered = false;
-    }
-    if (transfer->is_read) {
-        return CURL_PREREQFUNC_OK;
-    }
-    if (transfer->delivered) {
-        transfer->failure = kf_fail(KF_UNAVAILABLE, "the connection closed without a reply");
-        return CURL_PREREQFUNC_ABORT;
-    }
-    long opened = 0;
-    curl_easy_getinfo(transfer->easy, CURLINFO_NUM_CONNECTS, &opened);
-    transfer->delivered = opened > 0 || !kf_sockets_peer_left(&transfer->http->sockets, local_port);
-    return CURL_PREREQFUNC_OK;
-}
-
 static void count_streams(kf_http *http, long change)
 {
     http->streams += change;
@@ -124,13 +37,8 @@ static void finish(kf_http *http, kf_transfer *transfer, CURLcode result)
     *link = transfer->next;
     curl_multi_remove_handle(http->multi, transfer->easy);
     count_streams(http, transfer->request->stream ? -1 : 0);
-    if (transfer->looking_up &&
-        (result == CURLE_OPERATION_TIMEDOUT || result == CURLE_ABORTED_BY_CALLBACK)) {
-        kf_lookups_abandon(&http->lookups, transfer->url.host, transfer->request->tenant, kf_now());
-    } else {
-        end_lookup(transfer);
-    }
     transfer->result = result;
+    kf_transfer_leave_lookup(transfer);
     sem_post(&transfer->finished);
 }
 
@@ -186,10 +94,10 @@ static void *run_loop(void *argument)
     kf_http *http = argument;
     while (start_new(http)) {
         finish_cancelled(http);
-        int active = 0;
-        curl_multi_perform(http->multi, &active);
-        finish_done(http);
-        curl_multi_poll(http->multi, NULL, 0, 3600 * 1000, NULL);
+        for (bool rung = false; !rung;) {
+            rung = kf_poller_turn(&http->poller);
+            finish_done(http);
+        }
     }
     /* Here, because closing writes to the connections, and this thread takes no SIGPIPE. */
     KF_LOCK(&http->lock);
@@ -200,7 +108,7 @@ static void *run_loop(void *argument)
 static void wake(void *context)
 {
     const kf_http *http = context;
-    curl_multi_wakeup(http->multi);
+    kf_poller_ring(&http->poller);
 }
 
 /* True if the inbox was empty; otherwise someone else is already waking the loop. */
@@ -218,22 +126,8 @@ static bool post(kf_http *http, kf_transfer *transfer)
 void kf_transfer_run(kf_transfer *transfer)
 {
     kf_http *http = transfer->http;
-    CURL *easy = transfer->easy;
-    curl_easy_setopt(easy, CURLOPT_PRIVATE, transfer);
-    curl_easy_setopt(easy, CURLOPT_RESOLVER_START_FUNCTION, on_lookup);
-    curl_easy_setopt(easy, CURLOPT_RESOLVER_START_DATA, transfer);
-    curl_easy_setopt(easy, CURLOPT_SOCKOPTFUNCTION, on_socket);
-    curl_easy_setopt(easy, CURLOPT_SOCKOPTDATA, transfer);
-    curl_easy_setopt(easy, CURLOPT_CLOSESOCKETFUNCTION, on_close);
-    curl_easy_setopt(easy, CURLOPT_CLOSESOCKETDATA, &http->sockets);
-    curl_easy_setopt(easy, CURLOPT_PREREQFUNCTION, on_send);
-    curl_easy_setopt(easy, CURLOPT_PREREQDATA, transfer);
-    if (transfer->request->shuns_metadata) {
-        curl_easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, open_unless_metadata);
-        curl_easy_setopt(easy, CURLOPT_OPENSOCKETDATA, transfer);
-    }
-    /* Otherwise ending a transfer waits for its name lookup, and the loop with it. */
-    curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);
+    curl_easy_setopt(transfer->easy, CURLOPT_PRIVATE, transfer);
+    kf_transfer_follow_connection(transfer);
 
     kf_cancel_hook hook = { .wake = wake, .context = http };
     kf_cancel_add_hook(transfer->request->cancel, &hook);
@@ -251,6 +145,7 @@ kf_http *kf_http_new(void)
 {
     kf_http *http = kf_alloc(sizeof *http);
     http->multi = kf_need(curl_multi_init());
+    kf_poller_init(&http->poller, http->multi);
     http->proxies = kf_proxies_from_environment();
     http->roots = kf_roots_from_environment();
     curl_multi_setopt(http->multi, CURLMOPT_PIPELINING, (long)CURLPIPE_NOTHING);
@@ -272,6 +167,7 @@ void kf_http_free(kf_http **http)
         stop(*http);
         pthread_join((*http)->thread, NULL);
         pthread_mutex_destroy(&(*http)->lock);
+        kf_poller_clear(&(*http)->poller);
         kf_sockets_clear(&(*http)->sockets);
         kf_proxies_clear(&(*http)->proxies);
         kf_roots_clear(&(*http)->roots);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "lookups.h"
+#include "poller.h"
 #include "proxy.h"
 #include "sockets.h"
 #include "tls.h"
@@ -32,6 +33,7 @@ typedef struct kf_transfer {
 
 struct kf_http {
     CURLM *multi;
+    kf_poller poller;
     pthread_t thread;
     kf_proxies proxies;
     kf_roots roots;
@@ -54,6 +56,10 @@ void kf_transfer_clear(kf_transfer *transfer);
 /* reply.c: makes `easy` fill the reply. */
 void kf_transfer_collect_reply(kf_transfer *transfer);
 bool kf_transfer_is_streaming(const kf_transfer *transfer);
+
+/* connection.c: makes `easy` report its lookup and its connection. */
+void kf_transfer_follow_connection(kf_transfer *transfer);
+void kf_transfer_leave_lookup(kf_transfer *transfer); /* Once `result` is set. */
 
 /* loop.c: blocks until the transfer has ended, one way or another. */
 void kf_transfer_run(kf_transfer *transfer);
