@@ -250,6 +250,14 @@ bool kf_identity_equal(const kf_identity *a, const kf_identity *b)
            kf_span_equal(kf_buf_span(&a->certificate), kf_buf_span(&b->certificate));
 }
 
+void kf_credentials_doubt_ca(kf_credentials *credentials)
+{
+    KF_LOCK(&credentials->lock);
+    if (credentials->settings->ca.path != NULL) {
+        credentials->pem_due = INT64_MIN;
+    }
+}
+
 void kf_credentials_refused(kf_credentials *credentials, const kf_identity *identity)
 {
     KF_LOCK(&credentials->lock);

@@ -25,5 +25,7 @@ void kf_credentials_free(kf_credentials **credentials);
 /* May wait for a plugin, for at most `timeout`. */
 KF_MUST_USE kf_err *kf_credentials_get(kf_credentials *credentials, int64_t timeout,
                                        kf_cancel *cancel, kf_identity **identity);
+/* After a call that may have met an untrusted server: the next get reads the CA's file again. */
+void kf_credentials_doubt_ca(kf_credentials *credentials);
 /* After a 401: unless `identity` has been replaced already, the next get goes to the source. */
 void kf_credentials_refused(kf_credentials *credentials, const kf_identity *identity);
