@@ -3,6 +3,7 @@
 #include "credentials.h"
 #include "keyferry/base/file.h"
 #include "kubeconfig.h"
+#include "open_watches.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +12,7 @@
 struct kf_kube_config {
     kf_kube_settings settings;
     kf_credentials *credentials;
+    kf_open_watches watches;
 };
 
 static const char *given(const char *text)
@@ -108,6 +110,7 @@ static kf_err *build(kf_kube_settings *settings, const kf_clock *clock, kf_kube_
     KF_CHECK(check_settings(settings));
     *config = kf_alloc(sizeof **config);
     (*config)->settings = *settings;
+    pthread_mutex_init(&(*config)->watches.lock, NULL);
     *settings = (kf_kube_settings){ 0 };
     kf_err *err = kf_credentials_new(&(*config)->settings, clock ? clock : &kf_system_clock,
                                      &(*config)->credentials);
@@ -149,6 +152,7 @@ void kf_kube_config_free(kf_kube_config **config)
     if (*config != NULL) {
         kf_credentials_free(&(*config)->credentials);
         kf_kube_settings_clear(&(*config)->settings);
+        pthread_mutex_destroy(&(*config)->watches.lock);
         kf_free(*config);
         *config = NULL;
     }
@@ -164,9 +168,15 @@ const char *kf_kube_config_namespace(const kf_kube_config *config)
     return given(config->settings.namespace) ? config->settings.namespace : "default";
 }
 
-static kf_err *call_as(const kf_kube_settings *settings, const kf_identity *identity, kf_http *http,
+kf_open_watches *kf_kube_config_watches(kf_kube_config *config)
+{
+    return &config->watches;
+}
+
+static kf_err *call_as(kf_kube_config *config, const kf_identity *identity, kf_http *http,
                        kf_request request, kf_reply *reply)
 {
+    const kf_kube_settings *settings = &config->settings;
     KF_AUTO(kf_str_free) char *url = kf_format("%s%s", settings->server, request.url);
     KF_AUTO(kf_values_clear) kf_values headers = { 0 };
     if (request.headers != NULL) {
@@ -183,7 +193,14 @@ static kf_err *call_as(const kf_kube_settings *settings, const kf_identity *iden
                             .key = kf_buf_span(&identity->key),
                             .server_name = settings->server_name,
                             .insecure = settings->insecure };
-    return kf_http_call(http, &request, reply);
+    int64_t started = kf_now();
+    kf_err *err = kf_http_call(http, &request, reply);
+    if (kf_err_kind(err) == KF_INVALID) {
+        kf_credentials_doubt_ca(config->credentials);
+    } else if (err != NULL && kf_now() - started >= request.timeout) {
+        kf_open_watches_doubt(&config->watches, started);
+    }
+    return err;
 }
 
 /* Gets the credentials, and takes the time that it took off the request's. */
@@ -211,7 +228,7 @@ kf_err *kf_kube_config_call(kf_kube_config *config, kf_http *http, const kf_requ
     kf_request timed = *request;
     KF_AUTO(kf_identity_release) kf_identity *first = NULL;
     KF_CHECK(identify(config, &timed, deadline, &first));
-    KF_CHECK(call_as(&config->settings, first, http, timed, reply));
+    KF_CHECK(call_as(config, first, http, timed, reply));
     if (reply->status != 401) {
         return NULL;
     }
@@ -222,7 +239,5 @@ kf_err *kf_kube_config_call(kf_kube_config *config, kf_http *http, const kf_requ
         kf_reply_clear(reply);
         return kf_wrap(err, "after HTTP 401");
     }
-    return kf_identity_equal(first, second)
-               ? NULL
-               : call_as(&config->settings, second, http, timed, reply);
+    return kf_identity_equal(first, second) ? NULL : call_as(config, second, http, timed, reply);
 }

@@ -2,6 +2,7 @@
 
 #include "frame.h"
 #include "keyferry/base/crypto.h"
+#include "open_watches.h"
 #include "rest.h"
 
 #include <inttypes.h>
@@ -17,6 +18,7 @@ typedef struct {
     const kf_watch_options *options;
     kf_buf *version;
     kf_framer framer;
+    kf_open_watch open;
     bool advanced;
     bool halted;    /* By something in the stream, and not by the connection. */
     bool throttled; /* That something was a 429. */
@@ -25,6 +27,7 @@ typedef struct {
 static void stream_clear(stream *from)
 {
     kf_framer_clear(&from->framer);
+    kf_open_watch_end(&from->open);
 }
 
 static kf_err *error_event(stream *from, kf_span status)
@@ -64,12 +67,13 @@ static kf_err *apply_event(void *context, kf_span event)
 static kf_err *receive(void *context, kf_span bytes)
 {
     stream *from = context;
+    from->open.heard_at = kf_now();
     kf_err *err = kf_frame_lines(&from->framer, bytes);
     from->halted |= err != NULL;
     return err;
 }
 
-static kf_err *request_events(const kf_kube *kube, kf_cancel *cancel, stream *from, kf_reply *reply)
+static kf_err *request_events(const kf_kube *kube, stream *from, kf_reply *reply)
 {
     int seconds = SHORTEST_SECONDS + (int)kf_random_below(LONGEST_SECONDS - SHORTEST_SECONDS + 1);
     KF_AUTO(kf_str_free) char *seconds_text = kf_format("%d", seconds);
@@ -83,7 +87,7 @@ static kf_err *request_events(const kf_kube *kube, kf_cancel *cancel, stream *fr
         .namespace = from->options->namespace,
         .metadata_only = from->options->metadata_only,
         .timeout = (seconds + GRACE_SECONDS) * KF_SECOND,
-        .cancel = cancel,
+        .cancel = from->open.cancel,
     };
     kf_rest_request request = {
         .verb = KF_VERB_WATCH,
@@ -102,10 +106,11 @@ kf_err *kf_watch_stream(const kf_kube *kube, const kf_watch_options *options, kf
                         kf_buf *version)
 {
     KF_AUTO(stream_clear) stream from = { .options = options, .version = version };
+    kf_open_watch_begin(&from.open, kf_kube_config_watches(kube->config), cancel);
     KF_AUTO(kf_reply_clear) kf_reply reply = { 0 };
     from.framer = (kf_framer){ .each = apply_event, .context = &from };
     int64_t start = kube->clock->now(kube->clock);
-    kf_err *err = request_events(kube, cancel, &from, &reply);
+    kf_err *err = request_events(kube, &from, &reply);
 
     if (from.halted || (err != NULL && reply.status != 0)) {
         if (!from.throttled && reply.status != 429) {
@@ -116,7 +121,8 @@ kf_err *kf_watch_stream(const kf_kube *kube, const kf_watch_options *options, kf
     /* A connection that worked and then broke is routine. Load balancers cut quiet ones every
      * minute or so, and backing off for that would leave the watch blind half the time. */
     int64_t lasted = kube->clock->now(kube->clock) - start;
-    if (from.advanced || lasted >= HEALTHY_SECONDS * KF_SECOND) {
+    bool doubted = kf_err_kind(err) == KF_CANCELLED && !kf_cancel_fired(cancel);
+    if (from.advanced || doubted || lasted >= HEALTHY_SECONDS * KF_SECOND) {
         kf_err_free(&err);
     } else if (err == NULL && lasted < KF_SECOND) {
         return kf_fail(KF_UNAVAILABLE, "watch %s: it ended at once", options->resource->plural);

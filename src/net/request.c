@@ -7,6 +7,9 @@
 #include <string.h>
 
 #define CONNECT_TIMEOUT_MS 10000L
+/* Less than a call's time: once one has timed out on a connection that a balancer lost, the next
+ * does not try another of that age. */
+#define LONGEST_IDLE_SECONDS 25L
 #define RECEIVE_BUFFER 8192L
 #define UPLOAD_BUFFER 16384L /* The least that libcurl takes. */
 
@@ -152,6 +155,7 @@ static void set_basics(kf_transfer *transfer, int64_t timeout)
     curl_easy_setopt(easy, CURLOPT_USERAGENT, "keyferry");
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, transfer->detail);
+    curl_easy_setopt(easy, CURLOPT_MAXAGE_CONN, LONGEST_IDLE_SECONDS);
     curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, RECEIVE_BUFFER);
     curl_easy_setopt(easy, CURLOPT_UPLOAD_BUFFERSIZE, UPLOAD_BUFFER);
     long milliseconds = (long)KF_MIN(KF_MAX(timeout, 0) / KF_MILLISECOND + 1, INT_MAX);

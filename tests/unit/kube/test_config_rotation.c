@@ -77,6 +77,21 @@ TEST(a_changed_ca_applies_to_the_next_call)
                  KF_INVALID, "not trusted");
 }
 
+TEST(an_untrusted_server_has_the_ca_read_again_at_once)
+{
+    KF_AUTO(config_fixture_clear) config_fixture f = config_fixture_new();
+    KF_AUTO(test_identity_clear) test_identity former = test_ca_new("former");
+    assert_ok(config_load_with(&f, "", ""));
+    scratch_write(&f.folder, "ca.crt", "%s", former.certificate.data);
+    fake_clock_advance(f.clock, 5 * KF_MINUTE);
+    assert_fails(kf_kube_config_call(f.config, f.http, &(kf_request){ .url = "/" }, &f.reply),
+                 KF_INVALID, "not trusted");
+
+    scratch_write(&f.folder, "ca.crt", "%s", scripted_server_ca(f.server)->certificate.data);
+    config_call(&f);
+    assert_int_equal(f.reply.status, 200);
+}
+
 int main(void)
 {
     kf_http_init();
@@ -85,6 +100,7 @@ int main(void)
         cmocka_unit_test(a_401_is_repeated_once_and_only_with_another_token),
         cmocka_unit_test(a_certificate_is_reread_every_five_minutes_and_taken_with_its_key),
         cmocka_unit_test(a_changed_ca_applies_to_the_next_call),
+        cmocka_unit_test(an_untrusted_server_has_the_ca_read_again_at_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -150,6 +150,25 @@ TEST(a_quiet_watch_that_a_load_balancer_cuts_resumes_at_once)
     finish(&with, "[]");
 }
 
+TEST(a_call_without_an_answer_has_a_silent_watch_resume_at_once)
+{
+    rig with = { api_open(hang, NULL) };
+    list_of(&with, "", "");
+    start(&with);
+    assert_watches_from(&with, 1, "v7");
+    kf_kube_call call = { &widgets, "team", "a", .timeout = 50 * KF_MILLISECOND };
+    kf_json *object = NULL;
+    assert_fails(kf_kube_get(&with.api.kube, &call, &object), KF_UNAVAILABLE, "timed out");
+    /* On a busy machine the call may have ended before it was sent. */
+    size_t next = 2;
+    while (strstr(scripted_server_request(with.api.server, next)->target, "watch=") == NULL) {
+        next++;
+    }
+    assert_watches_from(&with, next, "v7");
+    assert_int_equal(fake_clock_sleep_count(with.api.clock), 0);
+    finish(&with, "[]");
+}
+
 TEST(a_lost_place_or_a_bad_event_forces_a_list)
 {
     const scripted_reply cases[] = {
@@ -261,6 +280,7 @@ int main(void)
         cmocka_unit_test(a_watch_starts_from_the_list_and_resumes_after_each_kind_of_event),
         cmocka_unit_test(a_throttled_cut_or_empty_watch_backs_off_and_resumes),
         cmocka_unit_test(a_quiet_watch_that_a_load_balancer_cuts_resumes_at_once),
+        cmocka_unit_test(a_call_without_an_answer_has_a_silent_watch_resume_at_once),
         cmocka_unit_test(a_lost_place_or_a_bad_event_forces_a_list),
         cmocka_unit_test(a_list_that_fails_or_expires_never_ends),
         cmocka_unit_test(a_kind_that_is_not_installed_is_empty_until_it_is),
