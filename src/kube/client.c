@@ -109,7 +109,8 @@ kf_err *kf_kube_write_status(const kf_kube *kube, const kf_kube_call *call, cons
         return kf_fail(KF_NOT_FOUND, "%s \"%s\" was deleted before its status could be written",
                        call->resource->kind, call->name);
     }
-    return err;
+    KF_CHECK(err);
+    return kf_wrap(check_unused(&reply), "the API server's reply about a %s", call->resource->kind);
 }
 
 kf_err *kf_kube_delete(const kf_kube *kube, const kf_kube_call *call, const char *uid,
