@@ -59,6 +59,8 @@ def make_parser() -> argparse.ArgumentParser:
     add("--stores", type=positive, default=0, metavar="N", help="scale: default: one for 100 objects")
     add("--secret-kb", type=positive, default=0, metavar="N", help="scale: default: 96 bytes")
     add("--unrelated", type=positive, default=50000, metavar="N", help="unrelated: default: %(default)s")
+    add("--minutes", type=positive, default=30, metavar="N", help="soak: default: %(default)s")
+    add("--seed", type=positive, default=1, metavar="N", help="soak: default: %(default)s")
 
     group = parser.add_argument_group("a series of runs")
     add = group.add_mutually_exclusive_group().add_argument
