@@ -20,6 +20,7 @@ from lab.pushing import (
     wait_message,
 )
 from lab.rows import ROWS
+from lab.rows.webhook import Webhook
 from lab.waiting import until
 
 TEXT = ' \tpä"ss\\ <&>\u2028€ 1.50\r\n\n'.encode()
@@ -112,3 +113,16 @@ def test_a_read_only_provider_says_so(ns, row):
     push(ns, to(row, "pin", "pin"))
     assert wait_message(ns, "read-only")["status"] == "False"
     assert count_writes(row) == 0
+
+
+@over(row for row in ROWS if row.writes and row.has_server and row is not Webhook)
+def test_a_proxys_page_does_not_pass_for_a_push(ns, row):
+    """The value's former place would then be cleared. A webhook's reply has no form to check."""
+    ns.put_secret("src", {"pin": "1"})
+    pushed(ns, to(row, "pin", "pin"), **DELETE)
+    row.front.fault = lambda request, service: Reply(200) if row.is_write(request) else service(request)
+    ns.put_secret("src", {"pin": "2"})
+    ns.wait_failed("push", PS)
+    row.front.fault = lambda request, service: service(request)
+    push_again(ns)
+    assert row.held("pin") == b"2"

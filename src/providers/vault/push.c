@@ -62,8 +62,12 @@ static kf_err *send_change(kf_call *call, const remote *secret, const char *sect
     const kf_vault_request request = { body ? "WriteSecretData" : "DeleteSecret",
                                        body ? "PUT" : "DELETE", kf_buf_str(&path), body };
     KF_AUTO(kf_reply_clear) kf_reply reply = { 0 };
-    return kf_wrap(kf_vault_send(call, &request, &reply, NULL), "%s its %s",
-                   body ? "write" : "delete", section);
+    kf_err *err = kf_vault_send(call, &request, &reply, NULL);
+    /* Vault answers with 204 or with an object, so a proxy's page confirms nothing. */
+    if (err == NULL && reply.status != 204) {
+        err = kf_reply_object(&reply, &(kf_span){ 0 });
+    }
+    return kf_wrap(err, "%s its %s", body ? "write" : "delete", section);
 }
 
 static void add_mark(kf_json *object, const remote *secret)
