@@ -15,7 +15,7 @@ pthread_t kf_thread_start(const char *name, void *(*run)(void *), void *argument
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, KF_STACK_SIZE);
-    pthread_attr_setsigmask_np(&attributes, &all);
+    kf_need_memory(pthread_attr_setsigmask_np(&attributes, &all) == 0);
     pthread_t thread;
     if (pthread_create(&thread, &attributes, run, argument) != 0) {
         kf_log(KF_ERROR, "cannot start a thread", "name", name);
