@@ -147,6 +147,7 @@ void kf_manifests_add(kf_manifests *manifests, const char *file, kf_span text)
 static bool is_in_chart(const char *path)
 {
     KF_AUTO(kf_str_free) char *whole = realpath(path, NULL);
+    kf_need_memory(whole != NULL || errno != ENOMEM);
     for (const char *at = whole; at != NULL && (at = strstr(at, "/templates/")) != NULL; at++) {
         KF_AUTO(kf_str_free) char *chart = kf_format("%.*s/Chart.yaml", (int)(at - whole), whole);
         if (access(chart, F_OK) == 0) {
@@ -188,6 +189,7 @@ static void add_folder(kf_manifests *self, const char *path)
 {
     DIR *folder = opendir(path);
     if (folder == NULL) {
+        kf_need_memory(errno != ENOMEM);
         KF_AUTO(kf_str_free) char *cause = kf_format("cannot read %s: %s", path, strerror(errno));
         add_unread(self, KF_UNREAD_ERROR, (kf_place){ path }, cause);
         return;

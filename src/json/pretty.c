@@ -32,10 +32,17 @@ void kf_json_print_indented(kf_buf *out, const kf_json *node)
     kf_buf_add_byte(out, '\n');
 }
 
+/* With valid UTF-8, libyaml returns 0 only when memory runs out. */
+static int need(int result)
+{
+    kf_need_memory(result != 0);
+    return result;
+}
+
 static int add_plain(yaml_document_t *document, kf_span text, yaml_scalar_style_t style)
 {
-    return yaml_document_add_scalar(
-        document, NULL, (const yaml_char_t *)(text.len ? text.data : ""), (int)text.len, style);
+    return need(yaml_document_add_scalar(
+        document, NULL, (const yaml_char_t *)(text.len ? text.data : ""), (int)text.len, style));
 }
 
 static int add_string(yaml_document_t *document, kf_span bytes)
@@ -63,15 +70,16 @@ static int add_node(yaml_document_t *document, const kf_json *node)
         kf_json_print(&text, node);
         return add_plain(document, kf_buf_span(&text), YAML_PLAIN_SCALAR_STYLE);
     }
-    int parent = type == KF_JSON_OBJECT
-                     ? yaml_document_add_mapping(document, NULL, YAML_BLOCK_MAPPING_STYLE)
-                     : yaml_document_add_sequence(document, NULL, YAML_BLOCK_SEQUENCE_STYLE);
+    int parent = need(type == KF_JSON_OBJECT
+                          ? yaml_document_add_mapping(document, NULL, YAML_BLOCK_MAPPING_STYLE)
+                          : yaml_document_add_sequence(document, NULL, YAML_BLOCK_SEQUENCE_STYLE));
     KF_JSON_EACH (item, node) {
         if (type == KF_JSON_OBJECT) {
             int key = add_string(document, kf_span_of(kf_json_name(item)));
-            yaml_document_append_mapping_pair(document, parent, key, add_node(document, item));
+            need(
+                yaml_document_append_mapping_pair(document, parent, key, add_node(document, item)));
         } else {
-            yaml_document_append_sequence_item(document, parent, add_node(document, item));
+            need(yaml_document_append_sequence_item(document, parent, add_node(document, item)));
         }
     }
     return parent;
@@ -87,15 +95,12 @@ void kf_yaml_print(kf_buf *out, const kf_json *node)
 {
     yaml_document_t document;
     yaml_emitter_t emitter;
-    bool done = yaml_document_initialize(&document, NULL, NULL, NULL, 1, 1) &&
-                yaml_emitter_initialize(&emitter) && add_node(&document, node);
-    if (done) {
-        yaml_emitter_set_output(&emitter, append, out);
-        yaml_emitter_set_unicode(&emitter, 1);
-        yaml_emitter_set_width(&emitter, -1);
-        done = yaml_emitter_dump(&emitter, &document);
-        yaml_emitter_delete(&emitter);
-    }
-    /* Only memory can run out. */
-    kf_need(done ? out : NULL);
+    need(yaml_document_initialize(&document, NULL, NULL, NULL, 1, 1));
+    need(yaml_emitter_initialize(&emitter));
+    add_node(&document, node);
+    yaml_emitter_set_output(&emitter, append, out);
+    yaml_emitter_set_unicode(&emitter, 1);
+    yaml_emitter_set_width(&emitter, -1);
+    need(yaml_emitter_dump(&emitter, &document));
+    yaml_emitter_delete(&emitter);
 }

@@ -25,7 +25,7 @@ static int read_text(void *context, unsigned char *buffer, size_t size, size_t *
 void kf_yaml_events_open(kf_yaml_events *events, kf_span text)
 {
     *events = (kf_yaml_events){ .text = text };
-    kf_need(yaml_parser_initialize(&events->parser) ? events : NULL);
+    kf_need_memory(yaml_parser_initialize(&events->parser));
     yaml_parser_set_input(&events->parser, read_text, events);
 }
 
@@ -69,7 +69,9 @@ static yaml_mark_t mark_at(const kf_yaml_events *events, size_t offset)
 static kf_err *explain(const kf_yaml_events *events)
 {
     const yaml_parser_t *parser = &events->parser;
-    const char *problem = parser->problem ? parser->problem : "out of memory";
+    const char *problem = parser->problem;
+    /* Some of its failed allocations set no error code, but none names a problem. */
+    kf_need_memory(problem != NULL);
     if (too_many_directives(events)) {
         return kf_fail(KF_INVALID, "over the limit of %d %%TAG directives", MAX_TAG_DIRECTIVES);
     }

@@ -17,10 +17,12 @@ static int spawn(char *const *arguments, char *const *environment, int output, p
 {
     posix_spawn_file_actions_t files;
     posix_spawn_file_actions_init(&files);
-    posix_spawn_file_actions_adddup2(&files, output, STDOUT_FILENO);
-    posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_addopen(&files, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-    posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
+    /* Without the first, the program would print its credential on our own output. */
+    kf_need_memory(
+        posix_spawn_file_actions_adddup2(&files, output, STDOUT_FILENO) == 0 &&
+        posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0) == 0 &&
+        posix_spawn_file_actions_addopen(&files, STDERR_FILENO, "/dev/null", O_WRONLY, 0) == 0 &&
+        posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1) == 0);
 
     sigset_t none;
     sigset_t all;

@@ -67,6 +67,8 @@ static struct event *watch(kf_server *server, int source, short kind, event_call
 kf_server *kf_server_new(void)
 {
     signal(SIGPIPE, SIG_IGN);
+    /* Otherwise a failed allocation would cut a page short, or lose the handler of SIGTERM. */
+    event_set_mem_functions(kf_alloc, kf_realloc, kf_free);
     event_set_log_callback(log_library_message);
     kf_server *server = kf_alloc(sizeof *server);
     server->base = kf_need(event_base_new());

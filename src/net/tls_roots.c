@@ -3,6 +3,7 @@
 #include "keyferry/base/file.h"
 #include "keyferry/base/log.h"
 
+#include <errno.h>
 #include <glob.h>
 #include <openssl/ssl.h>
 #include <stdlib.h>
@@ -49,6 +50,20 @@ static bool is_file(const char *path)
     return path != NULL && stat(path, &status) == 0 && S_ISREG(status.st_mode);
 }
 
+static int on_unreadable_folder(const char *path, int cause)
+{
+    (void)path;
+    kf_need_memory(cause != ENOMEM);
+    return 0;
+}
+
+static bool find_files(const char *pattern, int flags, glob_t *found)
+{
+    int code = glob(pattern, flags, on_unreadable_folder, found);
+    kf_need_memory(code != GLOB_NOSPACE);
+    return code == 0;
+}
+
 /* A mounted ConfigMap has no hashed names, so OpenSSL would find nothing in it. */
 static void load_unless_hashed(kf_roots *roots, kf_span folder)
 {
@@ -56,7 +71,7 @@ static void load_unless_hashed(kf_roots *roots, kf_span folder)
     KF_AUTO(kf_str_free) char *all = kf_format("%.*s/*", KF_SPAN_ARGS(folder));
     KF_AUTO(globfree) glob_t hashes = { 0 };
     KF_AUTO(globfree) glob_t files = { 0 };
-    if (glob(hashed, GLOB_NOSORT, NULL, &hashes) != 0 && glob(all, 0, NULL, &files) == 0) {
+    if (!find_files(hashed, GLOB_NOSORT, &hashes) && find_files(all, 0, &files)) {
         for (size_t i = 0; i < files.gl_pathc; i++) {
             if (is_file(files.gl_pathv[i])) {
                 load_file(roots, files.gl_pathv[i]);

@@ -4,6 +4,7 @@
 #include "keyferry/json/yaml.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -35,6 +36,7 @@ static const char *real_path(kf_kustomize *self, const char *path)
     char *known = kf_map_get(&self->real_paths, path);
     if (known == NULL) {
         KF_AUTO(kf_str_free) char *real = realpath(path, NULL);
+        kf_need_memory(real != NULL || errno != ENOMEM);
         known = kf_arena_dup(&self->arena, kf_span_of(real ? real : path));
         kf_map_put(&self->real_paths, path, known);
     }

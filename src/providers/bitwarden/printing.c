@@ -6,6 +6,7 @@
 #include "keyferry/template/yaml_strings.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -115,22 +116,26 @@ static bool emit_as_item(kf_buf *out, kf_span text)
         style = YAML_DOUBLE_QUOTED_SCALAR_STYLE;
     }
     KF_AUTO(yaml_emitter_delete) yaml_emitter_t emitter = { 0 };
-    kf_need(yaml_emitter_initialize(&emitter) ? out : NULL);
+    kf_need_memory(yaml_emitter_initialize(&emitter));
     yaml_emitter_set_output(&emitter, take_output, out);
     yaml_emitter_set_unicode(&emitter, 1);
     yaml_emitter_set_indent(&emitter, INDENT);
     yaml_emitter_set_width(&emitter, -1);
     yaml_event_t event;
-    return yaml_stream_start_event_initialize(&event, YAML_UTF8_ENCODING) &&
-           yaml_emitter_emit(&emitter, &event) &&
-           yaml_document_start_event_initialize(&event, NULL, NULL, NULL, 1) &&
-           yaml_emitter_emit(&emitter, &event) &&
-           yaml_sequence_start_event_initialize(&event, NULL, NULL, 1, YAML_BLOCK_SEQUENCE_STYLE) &&
-           yaml_emitter_emit(&emitter, &event) &&
-           yaml_scalar_event_initialize(&event, NULL, NULL, (yaml_char_t *)text.data, (int)text.len,
-                                        1, 1, style) &&
-           yaml_emitter_emit(&emitter, &event) && yaml_sequence_end_event_initialize(&event) &&
-           yaml_emitter_emit(&emitter, &event) && yaml_emitter_flush(&emitter);
+    errno = 0;
+    bool emitted =
+        yaml_stream_start_event_initialize(&event, YAML_UTF8_ENCODING) &&
+        yaml_emitter_emit(&emitter, &event) &&
+        yaml_document_start_event_initialize(&event, NULL, NULL, NULL, 1) &&
+        yaml_emitter_emit(&emitter, &event) &&
+        yaml_sequence_start_event_initialize(&event, NULL, NULL, 1, YAML_BLOCK_SEQUENCE_STYLE) &&
+        yaml_emitter_emit(&emitter, &event) &&
+        yaml_scalar_event_initialize(&event, NULL, NULL, (yaml_char_t *)text.data, (int)text.len, 1,
+                                     1, style) &&
+        yaml_emitter_emit(&emitter, &event) && yaml_sequence_end_event_initialize(&event) &&
+        yaml_emitter_emit(&emitter, &event) && yaml_emitter_flush(&emitter);
+    kf_need_memory(emitted || errno != ENOMEM);
+    return emitted;
 }
 
 static void add_spaces(kf_buf *out, size_t count)

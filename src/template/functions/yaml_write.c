@@ -9,6 +9,7 @@
 #include "keyferry/base/encoding.h"
 #include "keyferry/json/yaml.h"
 
+#include <errno.h>
 #include <string.h>
 #include <yaml.h>
 
@@ -62,6 +63,7 @@ static kf_err *emit(writer *to, yaml_event_t *event, int prepared)
     if (prepared && yaml_emitter_emit(&to->emitter, event)) {
         return NULL;
     }
+    kf_need_memory(to->refused != NULL || errno != ENOMEM);
     return to->refused != NULL ? to->refused : KF_TPL_FAIL("libyaml cannot write the value");
 }
 
@@ -280,7 +282,7 @@ static kf_err *write_value(writer *to, kf_span json, unsigned depth)
 kf_err *kf_tpl_json_to_yaml(kf_tpl_render *render, kf_buf *out, kf_span json)
 {
     KF_AUTO(writer_clear) writer to = { .render = render, .out = out };
-    kf_need(yaml_emitter_initialize(&to.emitter) ? &to : NULL);
+    kf_need_memory(yaml_emitter_initialize(&to.emitter));
     yaml_emitter_set_output(&to.emitter, take_output, &to);
     yaml_emitter_set_unicode(&to.emitter, 1);
 
