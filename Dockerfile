@@ -12,24 +12,7 @@ RUN export DEBIAN_FRONTEND=noninteractive \
     && rm -rf /var/lib/apt/lists/*
 
 COPY . /src
-RUN /src/scripts/build-static /out
-
-# The image's whole file system. Scanners read os-release and status.d.
-WORKDIR /image
-RUN mkdir -p etc/ssl/certs usr/bin usr/share/licenses var/lib/dpkg \
-    && cp /out/keyferry usr/bin/ \
-    && cp -L /etc/ssl/certs/*.[0-9] etc/ssl/certs/ \
-    && cp -R /usr/share/zoneinfo usr/share/ \
-    && rm -rf usr/share/zoneinfo/localtime usr/share/zoneinfo/posix usr/share/zoneinfo/right \
-    && cp -L /etc/os-release /etc/debian_version etc/ \
-    && echo 'hosts: files dns' > etc/nsswitch.conf \
-    && cp -R /usr/share/common-licenses usr/share/ \
-    && cp /out/licenses/* usr/share/licenses/ \
-    && cp -R /out/packages var/lib/dpkg/status.d \
-    && for package in ca-certificates tzdata; do \
-        dpkg-query --status "$package" > "var/lib/dpkg/status.d/$package" \
-        && cp "/usr/share/doc/$package/copyright" "usr/share/licenses/$package" || exit; \
-    done
+RUN /src/scripts/build-static /out && /src/scripts/assemble-image /out /image
 
 FROM scratch
 LABEL org.opencontainers.image.title="keyferry" \
