@@ -10,6 +10,10 @@ function(kf_module name)
 endfunction()
 
 kf_module(base lib_openssl lib_pcre2 lib_utf8proc Threads::Threads m)
+if(KEYFERRY_STATIC) # See base/wrapped_free.c.
+    target_link_options(kf_base INTERFACE LINKER:--wrap=free,--wrap=realloc,--undefined=__wrap_free)
+    set_source_files_properties(base/mem.c PROPERTIES COMPILE_DEFINITIONS free=__real_free)
+endif()
 kf_module(json kf_base lib_cjson lib_yaml)
 kf_module(net kf_json lib_curl lib_event)
 kf_module(kube kf_net)

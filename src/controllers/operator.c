@@ -1,4 +1,5 @@
 #include "cluster.h"
+#include "keyferry/base/stack.h"
 #include "pass.h"
 #include "spread/roster.h"
 
@@ -122,6 +123,7 @@ static void *work(void *context)
     while (kf_queue_take(op->queue, &job)) {
         kf_pass_run(op, &job);
         kf_queue_done(op->queue, &job);
+        kf_stack_wipe();
     }
     return NULL;
 }

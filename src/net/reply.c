@@ -119,6 +119,8 @@ static size_t on_body(char *bytes, size_t one, size_t count, void *context)
     if (transfer->failure == NULL) {
         transfer->failure = take_body(transfer, (kf_span){ bytes, one * count });
     }
+    /* A watch keeps libcurl's buffer for hours, and its events can carry a Secret's annotations. */
+    explicit_bzero(bytes, one * count);
     return transfer->failure ? CURL_WRITEFUNC_ERROR : count;
 }
 
