@@ -92,7 +92,7 @@ static bool add_fields(kf_buf *out, kf_span status)
 
 /* Only the message says who refused. The server's own words come before anything that it quotes, so
  * we take the one name after the earliest phrase. This informs people and decides nothing. */
-static void add_refuser(kf_buf *out, kf_span status, const char *account)
+static void add_refuser(kf_buf *out, kf_span status, bool is_forbidden, const char *account)
 {
     static const struct {
         const char *phrase, *before, *after;
@@ -111,7 +111,8 @@ static void add_refuser(kf_buf *out, kf_span status, const char *account)
     size_t which = 0;
     for (size_t i = 0; i < KF_COUNT(refusers); i++) {
         const char *at = strstr(kf_buf_str(&message), refusers[i].phrase);
-        if (at != NULL && (earliest == NULL || at < earliest)) {
+        if (at != NULL && (is_forbidden || !refusers[i].blames_account) &&
+            (earliest == NULL || at < earliest)) {
             earliest = at;
             which = i;
         }
@@ -153,7 +154,8 @@ kf_err *kf_refusal_error(const kf_reply *reply, const kf_kube_call *call, bool n
     KF_AUTO(kf_buf_clear) kf_buf detail = { 0 };
     add_reason(&detail, status);
     if (!add_fields(&detail, status)) {
-        add_refuser(&detail, status, call->account ? call->account : "keyferry's account");
+        add_refuser(&detail, status, reply->status == 403,
+                    call->account ? call->account : "keyferry's account");
     }
     kf_err *err = kf_fail(kind_of(reply->status), "HTTP %d%s", reply->status, kf_buf_str(&detail));
     return kf_err_retry_in(err, kf_reply_retry_after(reply));

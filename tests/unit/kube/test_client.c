@@ -141,6 +141,15 @@ TEST(an_error_names_the_cause_and_quotes_nothing_sent)
     }
 }
 
+TEST(an_echo_is_not_taken_for_a_missing_right)
+{
+    KF_AUTO(api_close) scripted_api api = api_open(NULL, NULL);
+    api_reply(&api, 400,
+              quoted_format("{'kind':'Status','message':'bad: \\'I\\' cannot hunter2'}"));
+    KF_AUTO(kf_err_free) kf_err *err = update(&api);
+    assert_string_equal(kf_err_text(err), "update Secret \"team/db\": HTTP 400");
+}
+
 TEST(retry_after_is_obeyed_ten_times_at_most)
 {
     KF_AUTO(api_close) scripted_api api = api_open(NULL, NULL);
@@ -294,6 +303,7 @@ int main(void)
         cmocka_unit_test(only_the_servers_word_about_that_object_is_absence),
         cmocka_unit_test(refusals_are_classed_by_code_and_cause),
         cmocka_unit_test(an_error_names_the_cause_and_quotes_nothing_sent),
+        cmocka_unit_test(an_echo_is_not_taken_for_a_missing_right),
         cmocka_unit_test(retry_after_is_obeyed_ten_times_at_most),
         cmocka_unit_test(a_wait_past_the_deadline_is_left_to_the_caller),
         cmocka_unit_test(after_a_reset_a_read_is_repeated_and_a_write_is_not),
