@@ -1,6 +1,7 @@
 #include "target.h"
 
 #include "keyferry/api/secret.h"
+#include "keyferry/sync/concealment.h"
 #include "keyferry/sync/restart_marks.h"
 #include "target_io.h"
 
@@ -201,6 +202,7 @@ void kf_target_sync(kf_target_access *target, const kf_content *content, kf_plan
         return;
     }
     pursue(target, TO_SYNC, content, plan);
+    plan->cause = kf_err_conceal_keys(&content->computed_keys, plan->cause);
     memo->has_digest = memo->is_settled && plan->bound;
     memo->digest = digest;
 }

@@ -6,6 +6,7 @@ void kf_push_source_free(void *source)
     for (size_t part = 0; part < KF_PART_COUNT; part++) {
         kf_values_clear(&s->parts[part]);
     }
+    kf_buf_clear(&s->computed_keys);
     kf_free(s->type);
     kf_free(s);
 }
@@ -23,6 +24,7 @@ kf_err *kf_push_source_render(const kf_push_secret *ps, const kf_inputs *inputs,
     for (size_t part = 0; part < KF_PART_COUNT; part++) {
         kf_values_set_all(&source->parts[part], &content.parts[part]);
     }
+    kf_buf_add(&source->computed_keys, kf_buf_span(&content.computed_keys));
     /* Even an empty one, as in ESO: a Secret that it pushed to a cluster cannot change its type. */
     kf_str_set(&source->type, ps->template->type);
     return NULL;

@@ -4,6 +4,7 @@
 #include "keyferry/api/secret.h"
 #include "keyferry/base/crypto.h"
 #include "keyferry/json/yaml.h"
+#include "keyferry/sync/concealment.h"
 #include "keyferry/template/template.h"
 
 #include <string.h>
@@ -20,6 +21,7 @@ typedef struct {
     kf_content *content;
     size_t size;
     kf_template_budget budget;
+    kf_known_keys known;
 } rendering;
 
 static kf_err *count(rendering *r, size_t bytes)
@@ -46,14 +48,21 @@ static kf_err *run(rendering *r, const char *name, kf_span text, bool text_is_se
     if (r->only_parses) {
         return kf_template_check(text, &options);
     }
+    r->known.fetched = r->dot;
+    r->known.template = text_is_secret ? KF_SPAN("") : text;
     KF_CHECK(kf_template_render(out, text, r->dot, &options));
     return count(r, out->len);
 }
 
-static kf_err *put(rendering *r, const kf_template_from *from, kf_span key, kf_span value)
+/* Messages call the key `shown`. */
+static kf_err *put(rendering *r, const kf_template_from *from, kf_span key, kf_span shown,
+                   kf_span value)
 {
-    return kf_set_decoded(&r->content->parts[from->target], key, value,
-                          &(kf_treatment){ .decoding = from->decoding }, r->inputs);
+    KF_AUTO(kf_values_clear) kf_values decoded = { 0 };
+    KF_CHECK(kf_set_decoded(&decoded, shown, value, &(kf_treatment){ .decoding = from->decoding },
+                            r->inputs));
+    kf_values_set(&r->content->parts[from->target], key, *kf_values_get(&decoded, shown));
+    return NULL;
 }
 
 static kf_err *put_pairs(rendering *r, const kf_template_from *from, kf_span yaml)
@@ -63,16 +72,17 @@ static kf_err *put_pairs(rendering *r, const kf_template_from *from, kf_span yam
     KF_CHECK(kf_template_read_pairs(yaml, &pairs, &retyped));
     /* Aliases, and the room that each entry takes, make them larger than their text. */
     KF_CHECK(count(r, kf_values_size(&pairs) + pairs.count * KF_ENTRY_OVERHEAD));
+    KF_AUTO(kf_buf_clear) kf_buf keys = { 0 };
     KF_EACH (pair, &pairs) {
         /* Checked here and not quoted: a key that makes no sense is likely part of a value. */
         KF_TRY(from->target == KF_PART_DATA ? kf_check_secret_key(pair->key)
                                             : kf_check_metadata_key(pair->key),
                "the output has a bad key");
-        KF_CHECK(put(r, from, pair->key, pair->value));
-    }
-    KF_AUTO(kf_buf_clear) kf_buf keys = { 0 };
-    KF_EACH (pair, &retyped) {
-        kf_buf_printf(&keys, "%s\"%s\"", keys.len ? ", " : "", pair->key.data);
+        kf_span shown = kf_judge_key(&r->known, pair->key, &r->content->computed_keys);
+        KF_CHECK(put(r, from, pair->key, shown, pair->value));
+        if (kf_values_get(&retyped, pair->key) != NULL) {
+            kf_buf_printf(&keys, "%s\"%s\"", keys.len ? ", " : "", shown.data);
+        }
     }
     if (keys.len > 0) {
         KF_AUTO(kf_str_free)
@@ -93,7 +103,8 @@ static kf_err *render_item(rendering *r, const kf_template_from *from, const kf_
     }
     KF_AUTO(kf_buf_clear) kf_buf output = { 0 };
     KF_CHECK(run(r, item->key, *text, is_secret, &output));
-    return item->scope == KF_AS_VALUES ? put(r, from, kf_span_of(item->key), kf_buf_span(&output))
+    kf_span key = kf_span_of(item->key);
+    return item->scope == KF_AS_VALUES ? put(r, from, key, key, kf_buf_span(&output))
                                        : put_pairs(r, from, kf_buf_span(&output));
 }
 
@@ -121,8 +132,12 @@ static kf_err *put_at_path(rendering *r, const kf_template_from *from, kf_span y
     kf_buf *values = &r->content->path_values;
     size_t before = values->len;
     kf_buf_add_str(values, before ? "," : "");
+    size_t start = values->len;
     KF_TRY(kf_yaml_to_json(values, yaml), "the output is not YAML");
-    return count(r, values->len - before);
+    KF_CHECK(count(r, values->len - before));
+    kf_judge_members(&r->known, kf_span_slice(kf_buf_span(values), start, values->len),
+                     &r->content->computed_keys);
+    return NULL;
 }
 
 static kf_err *render_literal(rendering *r, const kf_template_from *from)
@@ -263,6 +278,7 @@ void kf_content_clear(kf_content *content)
         kf_values_clear(&content->parts[part]);
     }
     kf_buf_clear(&content->path_values);
+    kf_buf_clear(&content->computed_keys);
     kf_err_free(&content->failure);
 }
 

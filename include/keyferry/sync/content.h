@@ -31,6 +31,8 @@ typedef struct {
     kf_values parts[KF_PART_COUNT];
     /* For a generic target: JSON values with commas, one for each literal that fills a path. */
     kf_buf path_values;
+    /* The keys that may be made of values, each with a NUL after it; see concealment.h. */
+    kf_buf computed_keys;
     /* If set, the parts are empty. It fails the sync only if the content would be written. */
     kf_err *failure;
 } kf_content;

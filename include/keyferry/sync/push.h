@@ -14,6 +14,7 @@ enum { KF_MOST_PUSH_ITEMS = 2000 };
 typedef struct {
     char *type;
     kf_values parts[KF_PART_COUNT];
+    kf_buf computed_keys; /* See concealment.h. */
 } kf_push_source;
 
 void kf_push_source_free(void *source);

@@ -3,6 +3,7 @@
 
 #include "keyferry/api/rotation.h"
 #include "keyferry/base/encoding.h"
+#include "keyferry/sync/concealment.h"
 #include "keyferry/sync/marks.h"
 
 /* The cache has a status long before this, and a store's own interval makes up for it if not. */
@@ -67,6 +68,10 @@ static void set_failed(kf_push_run *run, kf_json *status)
 {
     kf_pass *pass = run->pass;
     kf_buf *message = &run->failures;
+    KF_EACH (entry, &run->sources) {
+        const kf_push_source *source = entry->item;
+        kf_conceal_keys(&source->computed_keys, message);
+    }
     if (run->failure_count > CAUSES_SHOWN) {
         kf_buf_printf(message, "; and %zu more", run->failure_count - CAUSES_SHOWN);
     }
