@@ -48,7 +48,7 @@ def work(options: argparse.Namespace, arguments: list[str]) -> None:
 def main() -> None:
     options, arguments = parse()
     if not options.join:
-        with lifecycle.running(options.operator, ["--loglevel=debug"], options.peer_crds):
+        with lifecycle.running(options.operator, ["--loglevel=debug"], options.peer_crds, audited=True):
             work(options, arguments)
         return
     lifecycle.join(options.join)
@@ -56,7 +56,7 @@ def main() -> None:
         # The binary may have been rebuilt.
         operator.Operator().restart()
     work(options, arguments)
-    if faults := operator.faults():
+    if faults := lifecycle.faults():
         sys.exit("\n".join(faults))
 
 

@@ -11,6 +11,8 @@ from typing import Any
 
 import requests
 
+from lab import markers
+
 
 @dataclass
 class Request:
@@ -40,7 +42,11 @@ def send(method: str, url: str, **options: Any) -> requests.Response:
     """One request, whatever proxy the user's environment names."""
     with requests.Session() as session:
         session.trust_env = False
-        return session.request(method, url, timeout=60, **options)
+        options.setdefault("timeout", 60)
+        reply = session.request(method, url, **options)
+    if not options.get("stream") and "text/plain" not in reply.headers.get("Content-Type", ""):
+        markers.record_message(reply.content, {})
+    return reply
 
 
 def answers(url: str) -> bool:
@@ -109,11 +115,13 @@ class _Handler(BaseHTTPRequestHandler):
         headers = {name.lower(): value for name, value in self.headers.items()}
         request = Request(self.command, self.path, headers, self._body(), self.connection)
         self.server.requests.append(request)
+        markers.record_message(request.body, headers)
         reply = self.server.answer(request)
         if reply is None:
             self.close_connection = True
             return
         payload = reply.encoded()
+        markers.record_message(payload, {})
         self.send_response(reply.status)
         for name, value in ({"Content-Length": str(len(payload))} | reply.headers).items():
             self.send_header(name, value)

@@ -13,7 +13,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from types import FrameType
 
-from lab import operator, servers, vault
+from lab import audit, markers, operator, servers, vault, witness
 from lab.daemon import started_daemons
 from lab.state import exclusively, lab_dir, reserve_address, save_settings
 
@@ -59,10 +59,13 @@ def _stop_everything() -> None:
 
 
 @contextmanager
-def running(program: Path | None, flags: Sequence[str] = (), peer_crds: Path | None = None) -> Iterator[None]:
+def running(
+    program: Path | None, flags: Sequence[str] = (), peer_crds: Path | None = None, audited: bool = False
+) -> Iterator[None]:
     """A lab with `program` as its operator. Exits with a complaint if the operator misbehaved.
 
     With `peer_crds`, the program is ESO and is held to no checks.
+    If `audited`, it is also a fault to show a secret value; see `lab.audit`.
     The lab's folder is kept only after a failure.
     """
     if program and not os.access(program, os.X_OK):
@@ -84,6 +87,8 @@ def running(program: Path | None, flags: Sequence[str] = (), peer_crds: Path | N
             stack.callback(_stop_everything)
             servers.start_all(peer_crds)
             operator.write_account_files()
+            if audited and program and not peer:
+                stack.enter_context(witness.watching())
             if program:
                 operator.Operator().start()
             yield
@@ -91,16 +96,25 @@ def running(program: Path | None, flags: Sequence[str] = (), peer_crds: Path | N
         shutil.rmtree(folder)
         sys.exit(128 + signal.SIGINT)
     except BaseException:
-        _complain(folder, peer)
+        _complain(folder, [] if peer else faults())
         raise
-    if not peer and operator.faults():
-        _complain(folder, peer)
+    if found := [] if peer else faults():
+        _complain(folder, found)
         sys.exit(1)
     shutil.rmtree(folder)
 
 
-def _complain(folder: Path, peer: bool) -> None:
-    for fault in [] if peer else operator.faults():
+def faults() -> list[str]:
+    """All that the operator did wrong, apart from what tests check."""
+    if not markers.is_recording():
+        return operator.faults()
+    evidence = audit.Evidence(lab_dir())
+    print(f"Looked for {len(evidence.markers)} secret values in {len(evidence.shown)} texts", file=sys.stderr)
+    return operator.faults() + evidence.leaks()
+
+
+def _complain(folder: Path, found: list[str]) -> None:
+    for fault in found:
         print(f"FAULT: {fault}", file=sys.stderr)
     print(f"The lab's logs are kept in {folder}", file=sys.stderr)
 

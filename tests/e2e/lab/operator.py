@@ -1,11 +1,12 @@
 """The operator, run as its pod would be, and the checks on how it behaved."""
 
+import contextlib
 import json
 import re
 import signal
 from pathlib import Path
 
-from lab import http, kube, relay, servers
+from lab import http, kube, markers, relay, servers, witness
 from lab.daemon import Daemon
 from lab.state import LOOPBACK, dead_url, lab_dir, port_of, reserve_address, setting
 
@@ -39,6 +40,14 @@ def environment() -> dict[str, str]:
 
 def program() -> Path:
     return Path(setting("operator"))
+
+
+def is_static() -> bool:
+    """A program that needs a loader names it in its first page."""
+    if not setting("operator"):
+        return False
+    with program().open("rb") as file:
+        return b"/ld-" not in file.read(4096)
 
 
 def account_dir() -> Path:
@@ -84,6 +93,7 @@ class Operator(Daemon):
     def stop(self) -> None:
         """Any end but a clean exit on SIGTERM fails the run. LeakSanitizer reports at that exit."""
         self._note_if_dead()
+        self.keep_metrics()
         self.send(signal.SIGTERM)
         try:
             if status := self.wait_exit():
@@ -111,6 +121,13 @@ class Operator(Daemon):
 
     def metrics(self) -> str:
         return http.send("GET", f"http://{self.metrics_address}/metrics").text
+
+    def keep_metrics(self) -> None:
+        """For the audit, before the objects or the process go. A test may have turned the metrics off."""
+        if self.alive() and markers.is_recording():
+            with contextlib.suppress(OSError):
+                page = http.send("GET", f"http://{self.metrics_address}/metrics", timeout=5).text
+                witness.note("metrics", set(re.findall(r'="((?:[^"\\]|\\.)*)"', page)))
 
     def metric(self, series: str, /, **labels: str) -> float | None:
         """The sum of the samples that carry `labels`, or None if there is none."""

@@ -8,7 +8,7 @@ import pytest
 
 from lab import servers, vault
 from lab.http import Answer, Server, forward_to
-from lab.operator import Operator
+from lab.operator import Operator, is_static
 from lab.space import Space
 from lab.state import exclusively, setting
 
@@ -24,6 +24,8 @@ def _phase(item: pytest.Item) -> str:
 
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
     items[:] = [item for item in items if _phase(item) == config.getoption("phase")]
+    if not is_static():
+        items[:] = [item for item in items if not item.get_closest_marker("static")]
     items.sort(key=lambda item: item.get_closest_marker("last") is not None)
 
 
@@ -66,6 +68,8 @@ def new_space() -> Iterator[Callable[..., Space]]:
         return made[-1]
 
     yield make
+    if setting("operator"):
+        Operator().keep_metrics()
     for space in made:
         space.close()
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from lab import http
+from lab import http, markers
 from lab.state import setting
 from lab.waiting import until
 
@@ -23,6 +23,8 @@ def root_token() -> str:
 def call(method: str, path: str, body: dict[str, Any] | str | None = None) -> dict[str, Any]:
     """A str `body` is sent as it is, for JSON that Python would rewrite."""
     payload: dict[str, Any] = {"data": body.encode()} if isinstance(body, str) else {"json": body}
+    if isinstance(body, dict):
+        markers.record_leaves([body.get(name) for name in ("data", "password", "secret_id")])
     reply = http.send(method, f"{url()}/v1/{path}", headers={"X-Vault-Token": root_token()}, **payload)
     assert reply.ok, f"Vault {method} {path}: HTTP {reply.status_code} {reply.text}"
     return dict(reply.json()) if reply.content else {}

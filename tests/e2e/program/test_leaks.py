@@ -3,11 +3,15 @@
 import pytest
 
 from lab import vault
+from lab.audit import Evidence
 from lab.faults import NO_RETRIES, vault_except
 from lab.http import Reply
 from lab.leaks import leaks, marker
 from lab.logins import reader_token, user_pass
 from lab.manifests import entry, extract, token_auth
+from lab.operator import Operator
+from lab.pushing import PS, item, push
+from lab.state import lab_dir
 from lab.waiting import until
 
 
@@ -28,11 +32,20 @@ def test_a_secrets_whole_life_shows_nothing(ns):
 
 
 def test_the_search_finds_what_is_shown(ns):
-    """The name of a remote key is no secret."""
+    """The name of a remote key is no secret, which is also why the audit then excuses it."""
     key = marker()
     ns.from_fake({}, data=[entry("v", key)], name=key)
     ns.wait_warning(name=key)
-    until(lambda: leaks(ns, key) == ["log", "events", "status", "metrics"], "the name to show everywhere")
+    everywhere = ["log", "events", "status", "metrics"]
+    until(lambda: leaks(ns, key) == everywhere, "the name to show everywhere")
+
+    def audited():
+        Operator().keep_metrics()
+        evidence = Evidence(lab_dir())
+        evidence.markers &= {key.encode()}
+        return {seen.place for seen in evidence.sightings() if seen.marker == key.encode()}
+
+    until(lambda: audited() >= set(everywhere), "the audit to see it everywhere", pause=0.5)
 
 
 def template(**fields):
@@ -51,6 +64,12 @@ FAILING = {
     "date": template(data={"x": '{{ mustToDate "2006" .pin }}'}),
     "wrong-type": template(data={"x": "{{ range .pin }}{{ end }}"}),
     "not-a-mapping": template(templateFrom=[{"literal": "{{ .word }}"}]),
+    "computed-label": template(templateFrom=[{"target": "Labels", "literal": "{{ .word }}: no!"}]),
+    "computed-undecodable": template(
+        templateFrom=[{"literal": "{{ .word }}: no!", "valuesDecodingStrategy": "Base64"}]
+    ),
+    "computed-bad-key": template(templateFrom=[{"literal": "{{ .word }}!: x"}]),
+    "computed-too-large": template(templateFrom=[{"literal": '{{ .word }}: {{ repeat 1100000 "x" }}'}]),
     "bad-label": template(metadata={"labels": {"x": "{{ .word }}!"}}),
     "bad-docker-config": template(
         type="kubernetes.io/dockerconfigjson", data={".dockerconfigjson": "{{ .word }}"}
@@ -68,6 +87,29 @@ def test_a_value_that_fails_is_never_quoted(ns):
         assert value not in ns.wait_failed(name)["message"], name
         ns.wait_warning(name=name)
     assert leaks(ns, value) == []
+
+
+def test_a_key_that_a_line_break_makes_of_a_value_is_in_no_warning(ns):
+    hidden = marker()
+    literal = "note: {{ .note }}\nversion: 1.10"
+    sources = [{"literal": literal, "valuesDecodingStrategy": "Auto"}]
+    ns.from_vault({"note": f"first!\n{hidden}-a: yes\n{hidden}-b: //8="}, **template(templateFrom=sources))
+    assert ns.wait_event(reason="ValueRetyped")["message"].endswith(': "<computed key>", "version"')
+    assert 'for "<computed key>"' in ns.wait_event(reason="AutoDecoded")["message"]
+    assert ns.data()[f"{hidden}-b"] == b"\xff\xff"
+    assert leaks(ns, hidden) == []
+
+
+def test_a_push_does_not_name_a_key_that_was_made_of_a_value(ns):
+    hidden = marker()
+    ns.vault_store()
+    ns.put_secret("src", {"word": hidden})
+    sources = [{"literal": "{{ .word }}: //8=", "valuesDecodingStrategy": "Base64"}]
+    push(ns, item(None, "whole"), template={"templateFrom": sources})
+    assert 'key "<computed key>" is not UTF-8' in ns.wait_failed("push", PS)["message"]
+    ns.wait_warning(name="push")
+    assert leaks(ns, hidden) == []
+    ns.delete(PS, "push")
 
 
 @pytest.mark.parametrize("status", [200, 400, 500])

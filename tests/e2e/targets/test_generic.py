@@ -4,6 +4,7 @@ import pytest
 import yaml
 
 from lab import kube, marks
+from lab.leaks import leaks, marker
 from lab.manifests import entry, generated, source
 from lab.operator import ACCOUNT, NAMESPACE, Operator
 from lab.rotation import ask, generate, generator, rotate_now
@@ -23,6 +24,8 @@ HASH = "reconcile.external-secrets.io/data-hash"
 @pytest.fixture(scope="module")
 def _turned_on():
     schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
+    counts = {"type": "object", "additionalProperties": {"type": "integer"}}
+    schema["openAPIV3Schema"]["properties"] = {"counts": counts}
     version = {"name": "v1", "served": True, "storage": True, "schema": schema}
     names = {"kind": "Widget", "plural": "widgetries"}
     spec = {"group": GROUP, "scope": "Namespaced", "names": names, "versions": [version]}
@@ -106,6 +109,16 @@ class TestWithTheFlag:
         ns.delete("ExternalSecret", "app")
         ns.wait_gone(kind="ConfigMap")
         assert ns.data() == {"namesake": b"stays"}
+
+    def test_a_refusal_does_not_name_a_field_that_was_made_of_a_value(self, ns):
+        hidden = marker()
+        put_values(ns, {"word": hidden})
+        counts = literals(("counts", "{ {{ .word }}: many, {{ repeat 20 .word }}: more, spelt: few }"))
+        target(ns, WIDGET, template=counts)
+        message = ns.wait_failed()["message"]
+        assert message.count("counts.<computed key>") == 2 and "counts.spelt" in message, message
+        ns.wait_warning()
+        assert leaks(ns, hidden) == []
 
     def test_merge_waits_for_its_object_and_removes_only_its_own_keys(self, ns):
         target(ns, CONFIG_MAP, creationPolicy="Merge")
