@@ -1,5 +1,7 @@
 #include "keyferry/base/buf.h"
 
+#include "keyferry/base/ration.h"
+
 #include <ctype.h>
 #include <string.h>
 
@@ -96,6 +98,7 @@ char *kf_buf_extend(kf_buf *buf, size_t count)
     if (count >= buf->cap - buf->len || buf->data == NULL) {
         size_t doubled = KF_MAX(2 * buf->cap, 56);
         buf->cap = KF_MAX(buf->len + count + 1, doubled);
+        kf_ration_await(buf->cap);
         buf->data = kf_realloc(buf->data, buf->cap);
     }
     buf->len += count;

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <utf8proc.h>
 
-enum { REPLACEMENT = 0xFFFD };
+enum { REPLACEMENT = 0xFFFD, WORTH_A_TABLE = 256 };
 
 void kf_base64_encode(kf_buf *out, kf_span bytes, kf_base64 form)
 {
@@ -37,18 +37,41 @@ static int base64_digit(char c, kf_base64 form)
     return c == last[0] ? 62 : c == last[1] ? 63 : -1;
 }
 
+/* Decodes whole groups of four digits, up to the first that has anything else. Returns how many. */
+static size_t decode_groups(char *bytes, kf_span text, kf_base64 form)
+{
+    int digits[256];
+    for (size_t c = 0; c < KF_COUNT(digits); c++) {
+        digits[c] = base64_digit((char)c, form);
+    }
+    const unsigned char *group = (const unsigned char *)text.data;
+    size_t count = 0;
+    for (; count < text.len / 4; count++, group += 4) {
+        int bits = digits[group[0]] * (1 << 18) | digits[group[1]] * (1 << 12) |
+                   digits[group[2]] * (1 << 6) | digits[group[3]];
+        if (bits < 0) {
+            break;
+        }
+        *bytes++ = (char)(bits >> 16);
+        *bytes++ = (char)(bits >> 8);
+        *bytes++ = (char)bits;
+    }
+    return count;
+}
+
 /* Ours, because OpenSSL's decoders accept text that Go refuses, and `Auto` decoding turns on that.
  */
 bool kf_base64_decode(kf_buf *out, kf_span text, kf_base64 form)
 {
     size_t start = out->len;
     char *bytes = kf_buf_extend(out, text.len / 4 * 3 + 2);
-    size_t count = 0;
-    size_t digits = 0;
+    size_t groups = text.len > WORTH_A_TABLE ? decode_groups(bytes, text, form) : 0;
+    size_t count = 3 * groups;
+    size_t digits = 4 * groups;
     size_t padding = 0;
     uint32_t bits = 0;
     bool valid = true;
-    for (size_t i = 0; valid && i < text.len; i++) {
+    for (size_t i = digits; valid && i < text.len; i++) {
         char c = text.data[i];
         int digit = base64_digit(c, form);
         if (digit >= 0 && padding == 0) {

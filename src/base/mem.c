@@ -1,5 +1,7 @@
 #include "keyferry/base/mem.h"
 
+#include "keyferry/base/ration.h"
+
 #include <malloc.h>
 #include <stdalign.h>
 #include <stdio.h>
@@ -21,20 +23,28 @@ void *kf_need(void *allocated)
     return allocated;
 }
 
+static void *counted(void *block)
+{
+    kf_ration_add(malloc_usable_size(kf_need(block)) + sizeof(size_t));
+    return block;
+}
+
+/* Only this one waits. OpenSSL and libcurl call the others, at times under their own locks. */
 void *kf_alloc(size_t size)
 {
+    kf_ration_await(size);
     return kf_alloc_array(1, size);
 }
 
 void *kf_alloc_array(size_t count, size_t size)
 {
-    return kf_need(calloc(KF_MAX(count, 1), KF_MAX(size, 1)));
+    return counted(calloc(KF_MAX(count, 1), KF_MAX(size, 1)));
 }
 
 void *kf_realloc(void *block, size_t size)
 {
     size_t had = block ? malloc_usable_size(block) : 0;
-    void *moved = kf_need(malloc(KF_MAX(size, 1)));
+    void *moved = counted(malloc(KF_MAX(size, 1)));
     if (block != NULL) {
         memcpy(moved, block, KF_MIN(had, size));
         kf_free(block);
@@ -45,14 +55,16 @@ void *kf_realloc(void *block, size_t size)
 void kf_free(void *block)
 {
     if (block != NULL) {
-        explicit_bzero(block, malloc_usable_size(block));
+        size_t size = malloc_usable_size(block);
+        explicit_bzero(block, size);
         free(block);
+        kf_ration_subtract(size + sizeof(size_t));
     }
 }
 
 char *kf_strdup(const char *text)
 {
-    return kf_need(strdup(text));
+    return counted(strdup(text));
 }
 
 /* Not vasprintf, which frees unwiped blocks as it grows. */

@@ -1,3 +1,4 @@
+#include "keyferry/base/ration.h"
 #include "regex_search.h"
 #include "regex_syntax.h"
 
@@ -9,7 +10,8 @@
 static void *allocate(size_t size, void *unused)
 {
     (void)unused;
-    return kf_need(malloc(KF_MAX(size, 1)));
+    kf_ration_await(size);
+    return kf_realloc(NULL, size);
 }
 
 static void release(void *block, void *unused)

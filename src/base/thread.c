@@ -2,6 +2,7 @@
 
 #include "keyferry/base/clock.h"
 #include "keyferry/base/log.h"
+#include "keyferry/base/ration.h"
 
 #include <signal.h>
 #include <stdatomic.h>
@@ -29,11 +30,13 @@ pthread_t kf_thread_start(const char *name, void *(*run)(void *), void *argument
 pthread_mutex_t *kf_lock(pthread_mutex_t *mutex)
 {
     pthread_mutex_lock(mutex);
+    kf_ration_count_locks(1);
     return mutex;
 }
 
 void kf_unlock(pthread_mutex_t **mutex)
 {
+    kf_ration_count_locks(-1);
     pthread_mutex_unlock(*mutex);
 }
 

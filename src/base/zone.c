@@ -2,6 +2,7 @@
 
 #include "keyferry/base/file.h"
 #include "keyferry/base/map.h"
+#include "keyferry/base/ration.h"
 #include "keyferry/base/thread.h"
 
 #include <ctype.h>
@@ -106,7 +107,9 @@ static void find_local(void)
 
 const kf_zone *kf_zone_local(void)
 {
+    kf_ration_count_locks(1);
     pthread_once(&local_once, find_local);
+    kf_ration_count_locks(-1);
     return local != NULL ? local : &utc;
 }
 

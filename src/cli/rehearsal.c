@@ -70,9 +70,8 @@ static bool open_store_of(kf_scene *scene, const entry *e)
 
 static kf_err *fetch_alone(const entry *e, const kf_inputs *inputs)
 {
-    KF_AUTO(kf_allowance_return) kf_allowance allowance = { 0 };
     KF_AUTO(kf_values_clear) kf_values fetched = { 0 };
-    KF_AUTO(kf_err_free) kf_err *err = kf_collect(&e->alone, inputs, &allowance, &fetched);
+    KF_AUTO(kf_err_free) kf_err *err = kf_collect(&e->alone, inputs, &fetched);
     /* The text starts with the entry's place in `alone`, which is not the user's. */
     const char *cause = strstr(kf_err_text(err), ": ");
     return err ? kf_fail(kf_err_kind(err), "%s", cause ? cause + 2 : kf_err_text(err)) : NULL;
@@ -208,8 +207,7 @@ void kf_rehearse(kf_rehearser *rehearser, const kf_json *object, kf_rehearsal *r
         return;
     }
     const kf_inputs inputs = kf_scene_inputs(&scene);
-    KF_AUTO(kf_allowance_return) kf_allowance allowance = { 0 };
-    KF_AUTO(kf_collection_clear) kf_collection collection = { &rehearsal->es, &inputs, &allowance };
+    KF_AUTO(kf_collection_clear) kf_collection collection = { &rehearsal->es, &inputs };
     if (fetch_entries(&scene, &collection)) {
         render_and_plan(&scene, &collection);
     }

@@ -170,11 +170,8 @@ static void fetch_and_write(kf_examination *exam, int64_t not_before, kf_plan *p
 {
     exam->inputs = kf_sources_inputs(&exam->sources, not_before);
     exam->target.inputs = &exam->inputs;
-    KF_AUTO(kf_allowance_return) kf_allowance allowance = { 0 };
     KF_AUTO(kf_collection_clear)
-    kf_collection collection = { .es = &exam->es,
-                                 .inputs = &exam->inputs,
-                                 .allowance = &allowance };
+    kf_collection collection = { .es = &exam->es, .inputs = &exam->inputs };
     kf_err *err = kf_collection_fetch(&collection);
     kf_fetch_free(&exam->sources.fetch);
     if (err != NULL) {
@@ -188,7 +185,6 @@ static void fetch_and_write(kf_examination *exam, int64_t not_before, kf_plan *p
         KF_AUTO(kf_content_clear) kf_content content = { 0 };
         kf_render(&exam->es, &exam->inputs, &collection.fetched, &content);
         kf_collection_clear(&collection);
-        kf_allowance_return(&allowance);
         kf_target_sync(&exam->target, &content, plan);
     }
 }

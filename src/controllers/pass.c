@@ -1,5 +1,8 @@
 #include "pass.h"
 
+#include "key.h"
+#include "keyferry/base/ration.h"
+
 /* The name under which ESO's writes to its own kinds are recorded. */
 #define FIELD_MANAGER "external-secrets"
 
@@ -107,6 +110,7 @@ void kf_pass_run(kf_operator *op, const kf_job *job)
 {
     int64_t start = kf_now();
     kf_pass pass = { .op = op, .kind = kind_of(job->key), .job = job };
+    kf_ration_open(kf_span_of(kf_key_split(job->key).namespace));
     kf_cache_get(cache_of(&pass), job->key, &pass.snapshot);
     pass.meta = kf_meta_of(pass.snapshot.object);
 
@@ -115,6 +119,7 @@ void kf_pass_run(kf_operator *op, const kf_job *job)
     record(&pass, start);
     kf_watches_release(op->watches, job->key, pass.meta.generation);
     kf_snapshot_clear(&pass.snapshot);
+    kf_ration_close();
 }
 
 kf_err *kf_pass_watch(const kf_pass *pass, const kf_resource *resource)

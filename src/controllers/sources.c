@@ -2,12 +2,13 @@
 
 #include "cluster.h"
 #include "keyferry/api/rotation.h"
+#include "keyferry/base/ration.h"
 #include "template_sources.h"
 
 /* `kubectl apply` of a folder may create a store just after its first user. */
 #define STORE_GRACE (2 * KF_SECOND)
 
-enum { SYNC_MINUTES = 5 };
+enum { SYNC_MINUTES = 5, STORES_LIMIT_MIB = 32 };
 
 typedef struct {
     kf_snapshot snapshot;
@@ -37,7 +38,13 @@ const kf_json *kf_sources_add(kf_sources *sources, const kf_store_ref *ref)
     used = kf_alloc(sizeof *used);
     kf_map_put(&sources->stores, key.text, used);
     kf_health_add_waiter(op->health, key.text, sources->pass->job->key);
+    if (sources->weight > STORES_LIMIT_MIB * KF_MIB) {
+        sources->is_overweight = true;
+        return NULL;
+    }
+    size_t held = kf_ration_held();
     kf_cache_get(op->caches[kind_of(ref)], key.text, &used->snapshot);
+    sources->weight += kf_ration_held() - held;
     sources->is_foreign |= !kf_is_our_store(op, used->snapshot.object);
     if (kf_is_paused(used->snapshot.object)) {
         sources->paused_store = key;
@@ -161,6 +168,10 @@ kf_err *kf_sources_use(kf_sources *sources, const kf_store_ref *ref, const kf_st
     if (kf_now() > sources->deadline) {
         return kf_fail(KF_INVALID, "%s is over the limit of %d minutes for one sync",
                        is_push ? "pushing" : "fetching", SYNC_MINUTES);
+    }
+    if (sources->is_overweight) {
+        return kf_fail(KF_INVALID, "the stores of one sync are over the limit of %d MiB of memory",
+                       STORES_LIMIT_MIB);
     }
     if (sources->stores.count > 1) {
         kf_queue_focus(sources->pass->op->queue, sources->pass->job, key.text);

@@ -9,7 +9,8 @@ typedef struct {
     kf_arena arena;
     kf_fetch *fetch;
     int64_t deadline;
-    size_t weight; /* The memory that the stores take. */
+    size_t weight;       /* The memory that the stores take. */
+    bool is_overweight;  /* So some were not looked up, and none may be used. */
     bool is_foreign;     /* It names a store that another controller serves. */
     kf_key paused_store; /* The key of a store with keyferry/paused, or "". */
     /* The last error only means that a store is about to be checked, which will wake this object.

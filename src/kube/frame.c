@@ -95,11 +95,26 @@ kf_err *kf_frame_lines_end(kf_framer *framer)
     return unfinished ? NULL : deliver(framer);
 }
 
+/* The next place in `bytes`, from inside a string, at which that might end. */
+static size_t skip_text(kf_span bytes, size_t at)
+{
+    const char *quote = memchr(bytes.data + at, '"', bytes.len - at);
+    size_t end = quote ? (size_t)(quote - bytes.data) : bytes.len - 1;
+    /* Only the backslashes just before it have a say. */
+    while (end > at && bytes.data[end - 1] == '\\') {
+        end--;
+    }
+    return end;
+}
+
 static kf_err *read_item(kf_framer *framer, kf_span *bytes)
 {
     kf_nesting nesting = framer->in_item;
     size_t count = 0;
     do {
+        if (nesting.in_string && !nesting.escaped && bytes->data[count] != '\\') {
+            count = skip_text(*bytes, count);
+        }
         step(&nesting, bytes->data[count++]);
     } while (count < bytes->len && nesting.depth > 0);
     framer->in_item = nesting;

@@ -1,6 +1,8 @@
 /* A call: its attempts, and what their failures mean. */
 #include "transfer.h"
 
+#include "keyferry/base/ration.h"
+
 #include <string.h>
 
 static bool was_cut(const kf_transfer *transfer)
@@ -115,9 +117,20 @@ static kf_err *attempt(kf_http *http, const kf_request *request, int64_t timeout
     return from_stream ? err : kf_wrap(err, "%s:%s", transfer.url.host, transfer.url.port);
 }
 
+/* The loop thread allocates a reply and parts of libcurl's handle, which this thread frees. */
+static void count_reply(const kf_reply *reply, size_t held_before)
+{
+    size_t size = reply->body.cap;
+    KF_EACH (header, &reply->headers) {
+        size += header->key.len + header->value.len + KF_ENTRY_OVERHEAD;
+    }
+    kf_ration_set_held(held_before + size);
+}
+
 kf_err *kf_http_call(kf_http *http, const kf_request *request, kf_reply *reply)
 {
     kf_reply_clear(reply);
+    size_t held = kf_ration_held();
     int64_t started = kf_now();
     int64_t timeout = request->timeout ? request->timeout : KF_HTTP_TIMEOUT;
     bool repeatable = false;
@@ -127,5 +140,6 @@ kf_err *kf_http_call(kf_http *http, const kf_request *request, kf_reply *reply)
         kf_err_ignore(err);
         err = attempt(http, request, left, reply, &repeatable);
     }
+    count_reply(reply, held);
     return err;
 }

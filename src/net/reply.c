@@ -99,8 +99,15 @@ static kf_err *take_body(kf_transfer *transfer, kf_span bytes)
     if (kf_transfer_is_streaming(transfer)) {
         return transfer->request->stream(transfer->request->context, bytes);
     }
-    KF_CHECK(allow_body(transfer, transfer->reply->body.len + bytes.len));
-    kf_buf_add(&transfer->reply->body, bytes);
+    kf_buf *body = &transfer->reply->body;
+    size_t size = body->len + bytes.len;
+    KF_CHECK(allow_body(transfer, size));
+    /* Doubling would make a large body take up to twice what it has reserved. */
+    if (size > KF_HTTP_LARGE_BODY && size >= body->cap) {
+        body->cap = size + size / 4;
+        body->data = kf_realloc(body->data, body->cap);
+    }
+    kf_buf_add(body, bytes);
     return NULL;
 }
 

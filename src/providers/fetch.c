@@ -1,5 +1,5 @@
 /* The reads of one sync. Here, and only here, a provider's KF_NOT_FOUND is let through. */
-#include "keyferry/base/allowance.h"
+#include "keyferry/base/ration.h"
 #include "state.h"
 
 #include <inttypes.h>
@@ -8,12 +8,17 @@
 /* A sync holds each payload until it ends, so that all its entries see one version. */
 #define HELD_LIMIT (16 * KF_MIB)
 
+typedef struct {
+    kf_read *read;
+    kf_narrowing narrowing;
+} held_read;
+
 struct kf_fetch {
     kf_sessions *sessions;
     char *namespace;
     int64_t not_before;
     kf_map reads;
-    kf_allowance allowance;
+    size_t held;
 };
 
 kf_fetch *kf_fetch_new(kf_sessions *sessions, const char *namespace, int64_t not_before)
@@ -29,11 +34,13 @@ void kf_fetch_free(kf_fetch **fetch)
         return;
     }
     KF_EACH (entry, &(*fetch)->reads) {
+        held_read *held = entry->item;
+        kf_narrowing_clear(&held->narrowing);
         KF_LOCK(&(*fetch)->sessions->lock);
-        kf_read_release_locked(entry->item);
+        kf_ration_subtract(held->read->users > 1 ? held->read->payload.cap : 0);
+        kf_read_release_locked(held->read);
     }
-    kf_map_clear(&(*fetch)->reads, NULL);
-    kf_allowance_return(&(*fetch)->allowance);
+    kf_map_clear(&(*fetch)->reads, kf_free);
     kf_free((*fetch)->namespace);
     kf_free(*fetch);
     *fetch = NULL;
@@ -43,6 +50,7 @@ struct kf_parts {
     kf_fetch *fetch;
     kf_session *session;
     bool saw_absence;
+    kf_narrowing *narrowing; /* Of the last part. */
 };
 
 kf_err *kf_read_part(kf_parts *parts, kf_part part, kf_span *payload)
@@ -54,17 +62,20 @@ kf_err *kf_read_part(kf_parts *parts, kf_part part, kf_span *payload)
     KF_AUTO(kf_str_free)
     char *key = kf_format("%s/%s %s %" PRId64 " %zu:%s %s", version->namespace, version->name,
                           version->uid, version->generation, strlen(part.key), part.key, part.kind);
-    kf_read *read = kf_map_get(&fetch->reads, key);
-    if (read == NULL) {
-        if (fetch->allowance.held > HELD_LIMIT) {
+    held_read *held = kf_map_get(&fetch->reads, key);
+    if (held == NULL) {
+        if (fetch->held > HELD_LIMIT) {
             return kf_fail(KF_INVALID, "the remote secrets of one sync exceed the limit of %zu MiB",
                            HELD_LIMIT / KF_MIB);
         }
         kf_call call = kf_session_call(parts->session, fetch->namespace, KF_CALL_TIME);
-        read = kf_read_shared(parts->session, &call, &part, key, fetch->not_before);
-        kf_map_put(&fetch->reads, key, read);
-        KF_CHECK(kf_allowance_take(&fetch->allowance, read->payload.len));
+        held = kf_alloc(sizeof *held);
+        held->read = kf_read_shared(parts->session, &call, &part, key, fetch->not_before);
+        kf_map_put(&fetch->reads, key, held);
+        fetch->held += held->read->payload.len;
     }
+    const kf_read *read = held->read;
+    parts->narrowing = &held->narrowing;
     parts->saw_absence |= kf_err_kind(read->err) == KF_NOT_FOUND;
     *payload = kf_buf_span(&read->payload);
     return kf_err_copy(read->err);
@@ -107,6 +118,10 @@ static kf_err *take_value(kf_parts *parts, const kf_remote_ref *ref, kf_buf *val
     kf_span payload = { 0 };
     kf_err *err = read_once(parts, ref, &payload);
     KF_CHECK(provider->absence_fails_data ? kf_never_not_found(err) : err);
+    KF_AUTO(kf_buf_clear) kf_buf narrowed = { 0 };
+    if (ref->metadata_policy != KF_METADATA_FETCH) {
+        payload = kf_narrow(parts->narrowing, provider->members, payload, ref->property, &narrowed);
+    }
     return about_selection(provider, provider->select(config, ref, payload, value));
 }
 
@@ -121,6 +136,15 @@ kf_err *kf_fetch_value(kf_fetch *fetch, const kf_store *store, const kf_remote_r
         kf_buf_truncate(value, before);
     }
     return err;
+}
+
+static void hand_over(kf_values *to, kf_values *from)
+{
+    if (to->count == 0) {
+        kf_values_move(to, from);
+    } else {
+        kf_values_set_all(to, from);
+    }
 }
 
 static kf_err *take_members(kf_parts *parts, const kf_remote_ref *ref, kf_values *members)
@@ -142,7 +166,7 @@ kf_err *kf_fetch_members(kf_fetch *fetch, const kf_store *store, const kf_remote
     KF_CHECK(kf_session_require(fetch->sessions, store, fetch->namespace, &session));
     KF_AUTO(kf_values_clear) kf_values found = { 0 };
     KF_CHECK(take_members(&(kf_parts){ fetch, session }, ref, &found));
-    kf_values_set_all(members, &found);
+    hand_over(members, &found);
     return NULL;
 }
 
@@ -167,13 +191,10 @@ kf_err *kf_fetch_matches(kf_fetch *fetch, const kf_store *store, const kf_find *
     KF_AUTO(kf_finder_clear) kf_finder finder = { .criteria = find };
     kf_call call = kf_session_call(session, fetch->namespace, KF_FIND_TIME);
     kf_err *err = kf_session_run(session, &call, &(kf_operation){ run_find, &finder });
-    if (err != NULL && kf_sessions_now(fetch->sessions) >= call.deadline - KF_MILLISECOND) {
-        err = kf_wrap(err, "reached the limit of %" PRId64 " s", KF_FIND_TIME / KF_SECOND);
-    }
     KF_CHECK(kf_never_not_found(err));
     if (finder.path_is_absent) {
         return kf_fail(KF_NOT_FOUND, "the folder \"%s\" is empty or does not exist", find->path);
     }
-    kf_values_set_all(matches, &finder.matches);
+    hand_over(matches, &finder.matches);
     return NULL;
 }

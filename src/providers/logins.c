@@ -1,6 +1,8 @@
 /* A session's login: made by one thread for all, renewed early, and closed after its last use. */
 #include "state.h"
 
+#include "keyferry/base/ration.h"
+
 #define RENEW_EARLY (5 * KF_MINUTE)
 #define FIRST_PAUSE (500 * KF_MILLISECOND)
 #define LONGEST_PAUSE (16 * KF_SECOND)
@@ -18,6 +20,7 @@ static void client_free(const kf_provider *provider, void *client)
 static void login_free_locked(kf_login *login)
 {
     client_free(login->version->provider, login->client);
+    kf_footprint_free(&login->footprint);
     kf_version_release_locked(login->version);
     kf_free(login);
 }
@@ -75,18 +78,22 @@ static kf_err *log_in(const kf_call *on_behalf, kf_login **login)
     kf_store_version *version = on_behalf->version;
     const kf_provider *provider = version->provider;
     int64_t started = kf_sessions_now(version->owner);
+    size_t held = kf_ration_held();
     kf_call call = *on_behalf;
     call.client = kf_alloc(KF_MAX(provider->client_size, 1));
     call.deadline = KF_MIN(call.deadline, started + KF_CALL_TIME);
 
     int64_t lifetime = 0;
     kf_err *err = provider->open ? provider->open(&call, &lifetime) : NULL;
+    kf_footprint *footprint = NULL;
+    const char *namespace = version->is_referent ? call.namespace : version->namespace;
+    err = err ? err : kf_footprint_take(namespace, version->uid, held, &footprint);
     if (err != NULL) {
         client_free(provider, call.client);
         return kf_never_not_found(err);
     }
     *login = kf_alloc(sizeof **login);
-    **login = (kf_login){ version, call.client, KF_NEVER, KF_NEVER, .users = 1 };
+    **login = (kf_login){ version, call.client, KF_NEVER, KF_NEVER, footprint, .users = 1 };
     if (lifetime != 0 && lifetime < KF_NEVER - started) {
         lifetime = KF_MAX(lifetime, 0);
         (*login)->expires_at = started + lifetime;
@@ -131,10 +138,10 @@ static kf_err *borrow_login(kf_session *session, const kf_call *call, bool insis
     bool is_due = !is_usable || now >= session->login->renew_at;
     if (is_due && may_log_in(session, now, insists)) {
         session->logging_in = true;
-        pthread_mutex_unlock(&sessions->lock);
+        kf_unlock(&(pthread_mutex_t *){ &sessions->lock });
         kf_login *made = NULL;
         kf_err *refusal = log_in(call, &made);
-        pthread_mutex_lock(&sessions->lock);
+        kf_lock(&sessions->lock);
         *is_fresh = refusal == NULL;
         record_login_locked(session, made, refusal);
     } else if (!is_usable && session->logging_in) {
@@ -207,11 +214,14 @@ static kf_err *run_once(kf_session *session, kf_call *call, kf_operation *operat
 
 kf_err *kf_session_run(kf_session *session, kf_call *call, kf_operation *operation)
 {
+    const kf_sessions *sessions = session->version->owner;
+    int64_t seconds = (call->deadline - kf_sessions_now(sessions) + KF_SECOND / 2) / KF_SECOND;
     bool repeat = false;
     kf_err *err = run_once(session, call, operation, &repeat);
     if (repeat) {
         kf_err_free(&err);
         err = run_once(session, call, operation, NULL);
     }
-    return err;
+    bool is_late = kf_sessions_now(sessions) >= call->deadline - KF_MILLISECOND;
+    return is_late ? kf_wrap(err, "reached the limit of %d s", (int)seconds) : err;
 }

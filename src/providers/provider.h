@@ -9,6 +9,7 @@
 #include "finder.h"
 #include "habits.h"
 #include "keyferry/providers/trial.h"
+#include "narrowing.h"
 #include "parts.h"
 #include "resolver.h"
 
@@ -34,6 +35,7 @@ typedef struct {
     bool absence_fails_data;     /* `read`'s KF_NOT_FOUND stands in `extract` only. */
     bool property_can_be_absent; /* KF_NOT_FOUND from `select` and `split` stands. Only Fake. */
     kf_habits habits;
+    kf_members_place members; /* Optional. Lets many entries share one scan of a payload. */
 
     /* ---- Pure. The config is decoded once for each version of a store, and then only read. */
 

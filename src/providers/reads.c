@@ -1,6 +1,8 @@
 /* Reads that the syncs of one session share, under way or just finished. */
 #include "state.h"
 
+#include "keyferry/base/ration.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -78,7 +80,8 @@ static kf_read *join_or_list(const kf_session *session, const kf_part *part, con
     KF_LOCK(&sessions->lock);
     kf_reads_sweep_locked(sessions, kf_sessions_now(sessions));
     kf_read *read = kf_map_get(&sessions->reads, key);
-    *is_new = read == NULL || read->started <= not_before;
+    /* Its maker may be waiting for the turn at memory that this thread has. */
+    *is_new = read == NULL || read->started <= not_before || (!read->done && kf_ration_has_turn());
     if (*is_new) {
         unlist_locked(sessions, read);
         read = read_new(session, part);
@@ -119,6 +122,9 @@ kf_read *kf_read_shared(kf_session *session, kf_call *call, const kf_part *part,
         }
         KF_LOCK(&sessions->lock);
         finish_locked(sessions, read);
+    } else {
+        /* It may outlive its maker's pass. */
+        kf_ration_set_held(kf_ration_held() + read->payload.cap);
     }
     return read;
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "counters.h"
+#include "footprint.h"
 #include "provider.h"
 #include "references.h"
 
@@ -23,6 +24,7 @@ typedef struct kf_store_version {
     const char *server, *metric_name;
     kf_retries retries;
     kf_cancel *cancel;
+    kf_footprint *footprint;
 
     size_t users;
     kf_map sessions;       /* By scope, a slash, and the provider's session key. */
@@ -34,6 +36,7 @@ typedef struct kf_login {
     kf_store_version *version;
     void *client;
     int64_t renew_at, expires_at;
+    kf_footprint *footprint;
     size_t users;
     STAILQ_ENTRY(kf_login) in_line;
 } kf_login;

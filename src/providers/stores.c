@@ -1,6 +1,8 @@
 /* The version of each store that is in use, and its sessions. */
 #include "state.h"
 
+#include "keyferry/base/ration.h"
+
 #include <stdlib.h>
 
 /* Longer than the default refreshInterval, so that hourly refreshes keep their login. */
@@ -166,6 +168,8 @@ void kf_session_leave(kf_session **session)
 
 kf_call kf_session_call(kf_session *session, const char *namespace, int64_t time_allowed)
 {
+    /* Before the call's time runs, and before others can come to wait for its login or read. */
+    kf_ration_make_headroom();
     return (kf_call){
         .config = session->version->config,
         .resolver = &session->resolver,

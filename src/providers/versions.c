@@ -1,4 +1,5 @@
 /* From a store's spec to a provider's config. */
+#include "keyferry/base/ration.h"
 #include "solo.h"
 #include "state.h"
 
@@ -44,6 +45,7 @@ static kf_err *configure(kf_store_version *version, const kf_store *store)
 static void version_free(kf_store_version *version)
 {
     kf_cancel_free(&version->cancel);
+    kf_footprint_free(&version->footprint);
     kf_json_free(&version->block);
     kf_arena_clear(&version->arena);
     kf_free(version);
@@ -61,6 +63,7 @@ kf_err *kf_provider_check(const kf_store *store)
 
 kf_err *kf_version_new(kf_sessions *sessions, const kf_store *store, kf_store_version **version)
 {
+    size_t held = kf_ration_held();
     kf_store_version *made = kf_alloc(sizeof *made);
     KF_AUTO(kf_buf_clear) kf_buf server = { 0 };
     kf_provider_server(&server, store->provider);
@@ -75,6 +78,7 @@ kf_err *kf_version_new(kf_sessions *sessions, const kf_store *store, kf_store_ve
     made->users = 1;
 
     kf_err *err = configure(made, store);
+    err = err ? err : kf_footprint_take(made->namespace, made->uid, held, &made->footprint);
     if (err != NULL) {
         version_free(made);
         return kf_err_under(kf_never_not_found(err), "spec.provider.%s",

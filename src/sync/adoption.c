@@ -27,9 +27,11 @@ bool kf_has_our_marks(const kf_external_secret *es, const kf_json *current)
 bool kf_annotations_are_new(const kf_external_secret *es)
 {
     KF_AUTO(kf_json_free) kf_json *others = kf_json_copy(es->meta.annotations);
-    KF_JSON_EACH (annotation, es->meta.annotations) {
+    for (kf_json *next = kf_json_first(others); next != NULL;) {
+        kf_json *annotation = next;
+        next = kf_json_following(annotation);
         if (kf_str_starts(kf_json_name(annotation), KF_ANNOTATION_PREFIX)) {
-            kf_json_set(others, kf_json_name(annotation), NULL);
+            kf_json_remove(others, annotation);
         }
     }
     kf_meta before = es->meta;

@@ -9,8 +9,8 @@ enum { FETCHED_LIMIT_MIB = 16 };
 
 static kf_err *take_room(kf_collection *c, kf_span key, kf_span value)
 {
-    KF_CHECK(kf_allowance_take(c->allowance, key.len + value.len + KF_ENTRY_OVERHEAD));
-    if (c->allowance->held > FETCHED_LIMIT_MIB * KF_MIB) {
+    c->size += key.len + value.len + KF_ENTRY_OVERHEAD;
+    if (c->size > FETCHED_LIMIT_MIB * KF_MIB) {
         return kf_fail(KF_INVALID, "the fetched values are over the limit of %d MiB",
                        FETCHED_LIMIT_MIB);
     }
@@ -67,6 +67,7 @@ static kf_err *add_data_from(kf_collection *c, const kf_data_from_entry *entry)
     KF_EACH (member, &values) {
         KF_CHECK(check_key(member->key));
         KF_CHECK(keep(c, entry, member->key, member->value, treatment));
+        kf_values_remove(&values, member->key);
     }
     return NULL;
 }
@@ -152,11 +153,10 @@ void kf_collection_clear(kf_collection *c)
     kf_map_clear(&c->sources, NULL);
 }
 
-kf_err *kf_collect(const kf_external_secret *es, const kf_inputs *inputs, kf_allowance *allowance,
-                   kf_values *fetched)
+kf_err *kf_collect(const kf_external_secret *es, const kf_inputs *inputs, kf_values *fetched)
 {
     KF_AUTO(kf_collection_clear)
-    kf_collection c = { .es = es, .inputs = inputs, .allowance = allowance };
+    kf_collection c = { .es = es, .inputs = inputs };
     KF_CHECK(kf_collection_fetch(&c));
     kf_values_move(fetched, &c.fetched);
     return NULL;

@@ -164,12 +164,23 @@ static kf_err *fill_keys(const kf_external_secret *es, const kf_values *keys, kf
     return NULL;
 }
 
+static void index_clear(kf_map *index)
+{
+    kf_map_clear(index, NULL);
+}
+
 /* Whether `stored` is `sent` with members added, as the server's defaults are. */
 static bool extends(const kf_json *stored, const kf_json *sent)
 {
     if (kf_json_type_of(sent) == KF_JSON_OBJECT) {
+        KF_AUTO(index_clear) kf_map index = { 0 };
+        KF_JSON_EACH (member, kf_json_type_of(stored) == KF_JSON_OBJECT ? stored : NULL) {
+            if (kf_json_type_of(member) != KF_JSON_NULL) {
+                kf_map_put(&index, kf_json_name(member), member);
+            }
+        }
         KF_JSON_EACH (member, sent) {
-            if (!extends(kf_json_get(stored, kf_json_name(member)), member)) {
+            if (!extends(kf_map_get(&index, kf_json_name(member)), member)) {
                 return false;
             }
         }

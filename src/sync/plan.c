@@ -111,11 +111,17 @@ static void set_owner(const kf_external_secret *es, kf_json *metadata)
 
 static void add_finalizers(const kf_strings *finalizers, kf_json *secret)
 {
-    for (size_t i = 0; i < finalizers->count; i++) {
-        kf_meta meta = kf_meta_of(secret);
-        if (!meta.deleting && !kf_meta_has_finalizer(&meta, finalizers->items[i])) {
+    kf_meta meta = kf_meta_of(secret);
+    KF_AUTO(kf_values_clear) kf_values present = { 0 };
+    KF_JSON_EACH (finalizer, meta.finalizers) {
+        kf_values_set(&present, kf_span_of(kf_json_str(finalizer)), KF_SPAN(""));
+    }
+    for (size_t i = 0; !meta.deleting && i < finalizers->count; i++) {
+        kf_span name = kf_span_of(finalizers->items[i]);
+        if (kf_values_get(&present, name) == NULL) {
+            kf_values_set(&present, name, KF_SPAN(""));
             kf_json_append(kf_json_ensure_array(kf_json_get(secret, "metadata"), "finalizers"),
-                           kf_json_new_string(kf_span_of(finalizers->items[i])));
+                           kf_json_new_string(name));
         }
     }
 }

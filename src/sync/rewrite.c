@@ -5,7 +5,7 @@
 #include "keyferry/json/write.h"
 
 /* Between steps a key may be longer than a Secret's. */
-enum { KEY_LIMIT = 4096, CPU_SECONDS = 2 };
+enum { KEY_LIMIT = 4096, ALL_KEYS_LIMIT_MIB = 16, CPU_SECONDS = 2 };
 
 typedef struct {
     const kf_rewrite *step;
@@ -40,11 +40,17 @@ static kf_err *charge(kf_template_budget *budget, int64_t since)
 static kf_err *rename_keys(const renaming *how, kf_values *values, kf_buf *emptied)
 {
     KF_AUTO(kf_values_clear) kf_values renamed = { 0 };
+    size_t size = 0;
     KF_EACH (entry, values) {
         KF_AUTO(kf_buf_clear) kf_buf key = { 0 };
         int64_t start = kf_thread_cpu();
         int64_t spent = how->budget->spent;
         KF_CHECK(rename_key(how, entry->key, &key));
+        size += key.len;
+        if (size > ALL_KEYS_LIMIT_MIB * KF_MIB) {
+            return kf_fail(KF_INVALID, "gives keys that are over the limit of %d MiB in all",
+                           ALL_KEYS_LIMIT_MIB);
+        }
         if (kf_values_get(&renamed, kf_buf_span(&key)) != NULL) {
             return kf_fail(KF_INVALID, "\"%s\" and another key both become \"%s\"", entry->key.data,
                            kf_buf_str(&key));
@@ -53,11 +59,20 @@ static kf_err *rename_keys(const renaming *how, kf_values *values, kf_buf *empti
             kf_buf_add(emptied, entry->key);
         }
         kf_values_set(&renamed, kf_buf_span(&key), entry->value);
+        kf_values_remove(values, entry->key);
         how->budget->spent = spent;
         KF_CHECK(charge(how->budget, start));
     }
     kf_values_move(values, &renamed);
     return NULL;
+}
+
+static kf_err *check_united(const kf_values *members)
+{
+    return members->count > KF_JSON_MAX_MEMBERS
+               ? kf_fail(KF_INVALID, "the result is over the limit of %d members",
+                         KF_JSON_MAX_MEMBERS)
+               : NULL;
 }
 
 /* `united` maps each member's name to its JSON text. */
@@ -82,15 +97,21 @@ static kf_err *unite(const kf_rewrite_merge *merge, kf_span key, kf_span text, k
                            key.data, kf_buf_str(&name));
         }
         kf_values_set(&members, kf_buf_span(&name), value);
+        KF_CHECK(check_united(&members));
     }
     kf_values_set_all(united, &members);
-    return NULL;
+    return check_united(united);
 }
 
-static kf_err *unite_all(const kf_rewrite_merge *merge, const kf_values *values, kf_values *united)
+static kf_err *unite_all(const kf_rewrite_merge *merge, const kf_values *values, kf_values *united,
+                         kf_template_budget *budget)
 {
+    KF_AUTO(kf_values_clear) kf_values preferred = { 0 };
+    for (size_t i = 0; i < merge->priority.count; i++) {
+        kf_values_set(&preferred, kf_span_of(merge->priority.items[i]), KF_SPAN(""));
+    }
     KF_EACH (entry, values) {
-        if (!kf_strings_have(&merge->priority, entry->key.data)) {
+        if (kf_values_get(&preferred, kf_span_of(entry->key.data)) == NULL) {
             KF_CHECK(unite(merge, entry->key, entry->value, united));
         }
     }
@@ -98,7 +119,10 @@ static kf_err *unite_all(const kf_rewrite_merge *merge, const kf_values *values,
         kf_span key = kf_span_of(merge->priority.items[i]);
         const kf_span *value = kf_values_get(values, key);
         if (value != NULL) {
+            /* The list may name one large value any number of times. */
+            int64_t start = kf_thread_cpu();
             KF_CHECK(unite(merge, key, *value, united));
+            KF_CHECK(charge(budget, start));
         } else if (merge->priority_policy == KF_PRIORITY_STRICT) {
             return kf_fail(KF_INVALID, "priority names \"%s\", which is not among the keys",
                            key.data);
@@ -107,13 +131,15 @@ static kf_err *unite_all(const kf_rewrite_merge *merge, const kf_values *values,
     return NULL;
 }
 
-static kf_err *merge_values(const kf_rewrite_merge *merge, kf_values *values)
+/* `budget` is a copy, since the caller charges the whole step. */
+static kf_err *merge_values(const kf_rewrite_merge *merge, kf_template_budget budget,
+                            kf_values *values)
 {
     if (merge->strategy == KF_MERGE_JSON && *merge->into == '\0') {
         return kf_fail(KF_INVALID, "strategy JSON needs `into`");
     }
     KF_AUTO(kf_values_clear) kf_values united = { 0 };
-    KF_CHECK(unite_all(merge, values, &united));
+    KF_CHECK(unite_all(merge, values, &united, &budget));
 
     KF_AUTO(kf_buf_clear) kf_buf object = { 0 };
     kf_buf_add_byte(&object, '{');
@@ -124,6 +150,7 @@ static kf_err *merge_values(const kf_rewrite_merge *merge, kf_values *values)
         kf_buf_add_str(&object, member->next[0] ? "," : "");
     }
     kf_buf_add_byte(&object, '}');
+    kf_values_clear(&united);
 
     if (merge->strategy == KF_MERGE_EXTRACT) {
         kf_values_clear(values);
@@ -141,7 +168,7 @@ static kf_err *run_step(const kf_rewrite *step, kf_template_budget *budget, kf_v
 {
     int64_t start = kf_thread_cpu();
     if (step->merge != NULL) {
-        KF_CHECK(kf_err_under(merge_values(step->merge, values), "merge"));
+        KF_CHECK(kf_err_under(merge_values(step->merge, *budget, values), "merge"));
         return charge(budget, start);
     }
     KF_AUTO(kf_regex_free) kf_regex *regex = NULL;

@@ -3,14 +3,11 @@
 #include "render.h"
 
 #include <stdalign.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* What a block costs beyond its size: its header, malloc's, and its slot in a collection. */
 enum { BLOCK_OVERHEAD = 64 };
-/* A kf_buf doubles as it grows, and holds the old and the new block for a moment. */
-enum { BUFFER_OVERHEAD = 3 };
 #define SMALLEST_STEP (256 * KF_KIB)
 
 typedef struct kf_tpl_block {
@@ -21,32 +18,9 @@ typedef struct kf_tpl_block {
     alignas(max_align_t) char bytes[];
 } block;
 
-static atomic_size_t shared_in_use;
-
 static size_t held(const kf_tpl_render *render)
 {
     return render->used + render->tree.size;
-}
-
-/* Makes the render's part of the shared allowance fit what it holds, plus `more`. */
-static bool settle(kf_tpl_render *render, size_t more)
-{
-    size_t total = held(render) + render->scratch + more;
-    size_t beyond = total - KF_MIN(total, KF_TPL_OWN_MEMORY);
-    size_t wanted = (beyond + SMALLEST_STEP - 1) / SMALLEST_STEP * SMALLEST_STEP;
-    if (wanted == render->borrowed) {
-        return true;
-    }
-    size_t before = atomic_load(&shared_in_use);
-    size_t after = 0;
-    do {
-        after = before - render->borrowed + wanted;
-        if (after > KF_TPL_SHARED_MEMORY) {
-            return false;
-        }
-    } while (!atomic_compare_exchange_weak(&shared_in_use, &before, after));
-    render->borrowed = wanted;
-    return true;
 }
 
 static kf_err *reserve(kf_tpl_render *render, size_t more)
@@ -55,12 +29,6 @@ static kf_err *reserve(kf_tpl_render *render, size_t more)
         render->over_limit = true;
         return kf_fail(KF_INVALID, "over the limit of %zu MiB of memory",
                        KF_TPL_MAX_MEMORY / KF_MIB);
-    }
-    if (!settle(render, more)) {
-        render->over_limit = true;
-        return kf_fail(KF_UNAVAILABLE,
-                       "over the limit of %zu MiB of memory that large templates share",
-                       KF_TPL_SHARED_MEMORY / KF_MIB);
     }
     return NULL;
 }
@@ -83,7 +51,6 @@ static kf_err *check_string_size(kf_tpl_render *render, size_t size)
 kf_err *kf_tpl_room(kf_tpl_render *render, size_t size)
 {
     KF_CHECK(check_string_size(render, size));
-    render->scratch = KF_MAX(render->scratch, size * BUFFER_OVERHEAD);
     return reserve(render, 0);
 }
 
@@ -184,8 +151,6 @@ static void sweep(kf_tpl_render *render)
             kf_free(each);
         }
     }
-    render->scratch = 0;
-    settle(render, 0);
 }
 
 void kf_tpl_collect(kf_tpl_render *render, const void *root)

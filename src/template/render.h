@@ -4,9 +4,6 @@
 #include "function.h"
 
 #define KF_TPL_MAX_TEXT (1 * KF_MIB)
-/* Every render may hold this much. What it holds beyond comes out of the shared allowance. */
-#define KF_TPL_OWN_MEMORY KF_MIB
-#define KF_TPL_SHARED_MEMORY (64 * KF_MIB)
 
 struct kf_tpl_render {
     kf_span text;
@@ -17,8 +14,6 @@ struct kf_tpl_render {
 
     struct kf_tpl_block *blocks;
     size_t used;       /* By the blocks. */
-    size_t scratch;    /* Set aside for buffers since the last collection. */
-    size_t borrowed;   /* From the shared allowance. */
     size_t collect_at; /* The value of `used` that makes a collection worth its cost. */
 
     int64_t started;   /* The thread's CPU time at the start. */

@@ -5,12 +5,12 @@
 #include "keyferry/sync/content.h"
 #include "keyferry/template/template.h"
 
-/* Start with `es`, `inputs` and `allowance`. The caller keeps all three for as long as this. */
+/* Start with `es` and `inputs`. The caller keeps both for as long as this. */
 typedef struct {
     const kf_external_secret *es;
     const kf_inputs *inputs;
-    kf_allowance *allowance;
     kf_values fetched;
+    size_t size;    /* Of all that was fetched or generated. */
     kf_map sources; /* With generators: the dataFrom entry that gave each key, or NULL for data. */
     kf_template_budget budget;
 } kf_collection;

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "keyferry/api/external_secret.h"
-#include "keyferry/base/allowance.h"
 
 typedef struct {
     void *context;
@@ -22,9 +21,9 @@ typedef struct {
 } kf_inputs;
 
 /* Fetches every entry but the generators (see collection.h), and applies rewrites, conversion and
- * decoding. The caller keeps `allowance` for as long as `fetched`. */
+ * decoding. */
 KF_MUST_USE kf_err *kf_collect(const kf_external_secret *es, const kf_inputs *inputs,
-                               kf_allowance *allowance, kf_values *fetched);
+                               kf_values *fetched);
 
 typedef struct {
     bool nothing_fetched;

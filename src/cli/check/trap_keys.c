@@ -77,9 +77,8 @@ static bool add_entry(reading *self, size_t index)
         !add_generated_keys(kf_generator_named(suspect->search, suspect->placed, ref), &keys)) {
         return false;
     }
-    KF_AUTO(kf_allowance_return) kf_allowance allowance = { 0 };
     KF_AUTO(kf_collection_clear)
-    kf_collection collection = { .es = &suspect->es, .allowance = &allowance };
+    kf_collection collection = { .es = &suspect->es };
     KF_AUTO(kf_err_free) kf_err *err = kf_collection_shape(&collection, index, NULL, &keys);
     if (err != NULL) {
         return false;

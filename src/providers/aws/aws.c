@@ -118,6 +118,7 @@ const kf_provider kf_aws_provider = {
     .configure = kf_aws_configure,
     .server = kf_aws_server,
     .session_key = kf_aws_session_key,
+    .members = KF_MEMBERS_AT_TOP,
     .select = kf_select_plain,
     .split = kf_split_plain,
     .client_size = sizeof(kf_aws_keys),

@@ -3,6 +3,7 @@
 #include "../provider.h"
 #include "../pushing.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define PUSHED_LIMIT (4 * KF_MIB)
@@ -17,6 +18,7 @@ typedef struct {
 typedef struct {
     KF_LIST(fake_entry) data;
     kf_optional_int validation_result;
+    const fake_entry **sorted; /* By key, version and place. */
 } fake_config;
 
 static const kf_field entry_fields[] = {
@@ -44,9 +46,32 @@ static char *pushed_name(const kf_call *call, const char *key)
     return kf_format("%s/%s/%s", call->reader->store_namespace, call->reader->store_name, key);
 }
 
+static int compare_to(const fake_entry *entry, const char *key, const char *version)
+{
+    int order = strcmp(entry->key, key);
+    return order ? order : strcmp(entry->version, version);
+}
+
+static int compare_entries(const void *left, const void *right)
+{
+    const fake_entry *a = *(const fake_entry *const *)left;
+    const fake_entry *b = *(const fake_entry *const *)right;
+    int order = compare_to(a, b->key, b->version);
+    return order ? order : (a > b) - (a < b);
+}
+
+static void sort_entries(fake_config *config, kf_arena *arena)
+{
+    config->sorted = kf_arena_alloc(arena, config->data.count * sizeof *config->sorted);
+    for (size_t i = 0; i < config->data.count; i++) {
+        config->sorted[i] = &config->data.items[i];
+    }
+    qsort(config->sorted, config->data.count, sizeof *config->sorted, compare_entries);
+}
+
 static kf_err *fake_configure(void *config, kf_setup *setup)
 {
-    (void)setup;
+    sort_entries(config, setup->arena);
     int64_t result = ((const fake_config *)config)->validation_result.value;
     if (result < READY || result > FAILED) {
         return kf_err_under(kf_fail(KF_INVALID, "must be 0, 1 or 2"), "validationResult");
@@ -64,13 +89,17 @@ static kf_err *fake_validate(kf_call *call, bool *inconclusive)
 /* Of two entries with one key and version, the last counts. */
 static const fake_entry *declared(const fake_config *config, const char *key, const char *version)
 {
-    for (size_t i = config->data.count; i-- > 0;) {
-        const fake_entry *entry = &config->data.items[i];
-        if (strcmp(entry->key, key) == 0 && strcmp(entry->version, version) == 0) {
-            return entry;
+    size_t past = 0;
+    for (size_t high = config->data.count; past < high;) {
+        size_t middle = past + (high - past) / 2;
+        if (compare_to(config->sorted[middle], key, version) <= 0) {
+            past = middle + 1;
+        } else {
+            high = middle;
         }
     }
-    return NULL;
+    const fake_entry *last = past > 0 ? config->sorted[past - 1] : NULL;
+    return last != NULL && compare_to(last, key, version) == 0 ? last : NULL;
 }
 
 static bool look_up(const kf_call *call, const char *key, const char *version, kf_buf *value)
@@ -210,6 +239,7 @@ const kf_provider kf_fake_provider = {
     .fields = config_fields,
     .config_size = sizeof(fake_config),
     .configure = fake_configure,
+    .members = KF_MEMBERS_AT_TOP,
     .select = fake_select,
     .split = fake_split,
     .validate = fake_validate,

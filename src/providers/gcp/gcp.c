@@ -189,6 +189,7 @@ const kf_provider kf_gcp_provider = {
     .config_size = sizeof(kf_gcp_config),
     .configure = gcp_configure,
     .server = gcp_server,
+    .members = KF_MEMBERS_AT_TOP,
     .select = gcp_select,
     .split = gcp_split,
     .client_size = sizeof(kf_gcp_client),

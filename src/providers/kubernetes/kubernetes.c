@@ -35,6 +35,7 @@ const kf_provider kf_kubernetes_provider = {
     .config_size = sizeof(kf_k8s_config),
     .configure = kf_k8s_configure,
     .server = kf_k8s_server,
+    .members = KF_MEMBERS_IN_DATA,
     .select = kf_k8s_select,
     .split = kf_k8s_split,
     .client_size = sizeof(kf_k8s_client),

@@ -111,12 +111,18 @@ static kf_err *split_as_json(kf_values *members, kf_span text)
     }
     kf_span name = { 0 };
     kf_span member = { 0 };
+    size_t size = 0;
     for (kf_json_cursor cursor = kf_json_enter(object); kf_json_next(&cursor, &name, &member);) {
         KF_AUTO(kf_buf_clear) kf_buf key = { 0 };
         KF_AUTO(kf_buf_clear) kf_buf value = { 0 };
         kf_json_unquote(&key, name);
         KF_CHECK(kf_json_write_canonical(&value, member, KF_JSON_PLAIN | KF_JSON_DOUBLES));
         kf_values_set(members, kf_buf_span(&key), kf_buf_span(&value));
+        size += key.len + value.len + KF_ENTRY_OVERHEAD;
+        if (size > KF_JSON_MAX_OUTPUT) {
+            return kf_fail(KF_INVALID, "written out, the JSON is over the limit of %zu MiB",
+                           KF_JSON_MAX_OUTPUT / KF_MIB);
+        }
     }
     return NULL;
 }

@@ -75,6 +75,7 @@ const kf_provider kf_open_bao_provider = {
     .config_size = sizeof(kf_vault_config),
     .configure = kf_open_bao_configure,
     .server = kf_vault_server,
+    .members = KF_MEMBERS_AT_TOP,
     .select = bao_select,
     .split = bao_split,
     .client_size = sizeof(kf_vault_client),

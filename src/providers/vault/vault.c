@@ -86,6 +86,7 @@ const kf_provider kf_vault_provider = {
     .config_size = sizeof(kf_vault_config),
     .configure = kf_vault_configure,
     .server = kf_vault_server,
+    .members = KF_MEMBERS_AT_TOP,
     .select = vault_select,
     .split = vault_split,
     .client_size = sizeof(kf_vault_client),

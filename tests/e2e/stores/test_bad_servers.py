@@ -17,6 +17,14 @@ def padded(junk):
     return Reply(body='{"data":{"data":{"pin":"2"},"junk":' + junk + "}}")
 
 
+def of_size(size):
+    return padded('"' + "x" * (size - len(padded('""').body)) + '"')
+
+
+def of_depth(depth):
+    return padded("[" * (depth - 2) + "]" * (depth - 2))
+
+
 def synced_through_front(ns, serve):
     """Under deletionPolicy Delete, so that a wrong "not found" would cost the Secret."""
     front = serve()
@@ -30,9 +38,9 @@ def synced_through_front(ns, serve):
 @pytest.mark.parametrize(
     ("fault", "limit"),
     [
-        (lambda request: padded('"' + "x" * (17 * MIB) + '"'), "16 MiB|16777216|32 MiB"),
+        (lambda request: of_size(16 * MIB + 1), "limit of 16 MiB"),
         (flood, "16 MiB|16777216|32 MiB"),
-        (lambda request: padded("[" * 300 + "]" * 300), "200"),
+        (lambda request: of_depth(201), "200"),
         (lambda request: padded("[" * 200_000), "200"),
     ],
     ids=["too-long", "endless", "too-deep", "far-too-deep"],
@@ -45,11 +53,9 @@ def test_a_reply_past_a_limit_is_refused_by_its_name(ns, serve, fault, limit):
     assert ns.data() == {"pin": b"1"}
 
 
-@pytest.mark.parametrize(
-    "junk", [lambda: '"' + "x" * (15 * MIB) + '"', lambda: "[" * 150 + "]" * 150], ids=["long", "deep"]
-)
-def test_a_reply_within_the_limits_is_read(ns, serve, junk):
-    synced_through_front(ns, serve).answer = vault_except("/data/", padded(junk()))
+@pytest.mark.parametrize("reply", [lambda: of_size(16 * MIB), lambda: of_depth(200)], ids=["long", "deep"])
+def test_a_reply_at_a_limit_is_read(ns, serve, reply):
+    synced_through_front(ns, serve).answer = vault_except("/data/", reply())
     ns.force_sync()
     ns.wait_data({"pin": "2"})
 

@@ -1,8 +1,9 @@
 #include "check.h"
 
-#include "keyferry/base/allowance.h"
 #include "keyferry/base/encoding.h"
 #include "keyferry/base/map.h"
+
+#include <string.h>
 
 #include <stdio.h>
 
@@ -35,6 +36,15 @@ TEST(base64_accepts_and_refuses_what_go_does)
         assert_int_equal(kf_base64_decode(&out, kf_span_of(cases[i].text), cases[i].form),
                          cases[i].want != NULL);
         assert_buf(&out, cases[i].want);
+
+        /* A long text is decoded in groups, up to the first odd one. */
+        KF_AUTO(kf_buf_clear) kf_buf longer = { 0 };
+        memset(kf_buf_extend(&longer, 400), 'A', 400);
+        kf_buf_add_str(&longer, cases[i].text);
+        kf_buf_clear(&out);
+        assert_int_equal(kf_base64_decode(&out, kf_buf_span(&longer), cases[i].form),
+                         cases[i].want != NULL);
+        assert_span(kf_span_slice(kf_buf_span(&out), 300, out.len), cases[i].want);
     }
 }
 
@@ -43,7 +53,7 @@ TEST(any_bytes_survive_base64)
     uint64_t seed = 1;
     for (int round = 0; round < 600; round++) {
         KF_AUTO(kf_buf_clear) kf_buf bytes = { 0 };
-        for (uint32_t left = seeded_below(&seed, 40); left > 0; left--) {
+        for (uint32_t left = seeded_below(&seed, 400); left > 0; left--) {
             kf_buf_add_byte(&bytes, (char)seeded_below(&seed, 256));
         }
         KF_AUTO(kf_buf_clear) kf_buf text = { 0 };
@@ -129,17 +139,6 @@ TEST(an_error_carries_its_kind_and_field_path)
     assert_fails(kf_err_under(err, "spec"), KF_DENIED, "spec: reading: data[3].key: no");
 }
 
-TEST(large_syncs_share_one_allowance_and_small_ones_never_wait)
-{
-    kf_allowance hog = { 0 };
-    KF_AUTO(kf_allowance_return) kf_allowance other = { 0 };
-    assert_ok(kf_allowance_take(&hog, KF_ALLOWANCE_OWN + KF_ALLOWANCE_SHARED));
-    assert_ok(kf_allowance_take(&other, KF_ALLOWANCE_OWN));
-    assert_fails(kf_allowance_take(&other, 1), KF_INVALID, "shared limit of 32 MiB");
-    kf_allowance_return(&hog);
-    assert_ok(kf_allowance_take(&other, KF_ALLOWANCE_SHARED));
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -150,7 +149,6 @@ int main(void)
         cmocka_unit_test(a_map_agrees_with_an_array_and_stays_in_order),
         cmocka_unit_test(values_keep_nuls_in_keys_and_contents),
         cmocka_unit_test(an_error_carries_its_kind_and_field_path),
-        cmocka_unit_test(large_syncs_share_one_allowance_and_small_ones_never_wait),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,9 @@
 #include "rig.h"
 
+#include "keyferry/base/ration.h"
+
+#include <string.h>
+
 #define FAKE                                                                                  \
     "'provider':{'fake':{'data':[{'key':'pin','value':'plain'},{'key':'pin','value':'nine','" \
     "version':'v9'},"                                                                         \
@@ -87,6 +91,32 @@ TEST(a_pushed_value_stays_with_its_own_store)
     assert_fails(rig_read(r, rig_store(r, "", FAKE), "new"), KF_NOT_FOUND, "");
 }
 
+static kf_err *read_large_store(rig *r, const char *spec, const char *namespace, const char *name)
+{
+    kf_store *store = rig_store(r, namespace, spec);
+    store->meta.name = store->meta.uid = name;
+    kf_ration_open(kf_span_of(namespace));
+    kf_err *err = rig_read(r, store, "k");
+    kf_ration_close();
+    return err;
+}
+
+TEST(the_large_stores_of_one_namespace_share_a_limit)
+{
+    RIG(r);
+    KF_AUTO(kf_buf_clear) kf_buf value = { 0 };
+    memset(kf_buf_extend(&value, 16 * KF_MIB), 'x', 16 * KF_MIB);
+    const char *spec = rig_text(
+        r, "'provider':{'fake':{'data':[{'key':'k','value':''},{'key':'big','value':'%s'}]}}",
+        value.data);
+    assert_ok(read_large_store(r, spec, "shop", "a"));
+    assert_ok(read_large_store(r, spec, "shop", "b"));
+    assert_fails(read_large_store(r, spec, "shop", "c"), KF_INVALID, "limit of 32 MiB of memory");
+    assert_ok(read_large_store(r, spec, "bank", "c"));
+    kf_sessions_drop_store(r->sessions, "shop", "a");
+    assert_ok(read_large_store(r, spec, "shop", "c"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -94,6 +124,7 @@ int main(void)
         cmocka_unit_test(extract_keeps_source_text_and_needs_an_object),
         cmocka_unit_test(find_takes_the_highest_version_in_string_order),
         cmocka_unit_test(the_store_chooses_its_verdict),
+        cmocka_unit_test(the_large_stores_of_one_namespace_share_a_limit),
         cmocka_unit_test(a_pushed_value_stays_with_its_own_store),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -156,10 +156,30 @@ TEST(one_sync_cannot_hold_payloads_without_end)
                  "limit of 16 MiB");
 }
 
+TEST(a_read_that_fails_at_its_deadline_names_the_limit)
+{
+    RIG(r);
+    const kf_store *store = working_store(r);
+    for (size_t late = 0; late < 2; late++) {
+        const char *request = late ? "GET /v1/kv/data/b" : "GET /v1/kv/data/a";
+        rig_on(r, request, 503, "{}");
+        rig_then(r, request, (scripted_reply){ 200, .body = "{\"data\":{\"data\":{}}}" });
+        rig_hold(r, request);
+        reader job = { r, store, late ? "b" : "a" };
+        reader_start(&job);
+        rig_await(r, request, 0);
+        fake_clock_advance(r->clock, (late ? 30 : 25) * KF_SECOND);
+        rig_hold(r, NULL);
+        assert_fails(reader_finish(&job), late ? KF_UNAVAILABLE : KF_OK,
+                     late ? "reached the limit of 30 s" : "");
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_sync_sees_one_version_whatever_happens_meanwhile),
+        cmocka_unit_test(a_read_that_fails_at_its_deadline_names_the_limit),
         cmocka_unit_test(a_finished_read_is_shared_only_if_it_started_late_enough_and_is_recent),
         cmocka_unit_test(a_read_under_way_is_joined_by_those_it_is_new_enough_for),
         cmocka_unit_test(nothing_is_shared_across_versions_policies_stores_or_credentials),

@@ -63,8 +63,7 @@ kf_err *sample_render(sample *s)
 {
     const kf_inputs inputs = { .context = s, .value = value, .members = members, .note = note };
     KF_AUTO(kf_values_clear) kf_values fetched = { 0 };
-    KF_AUTO(kf_allowance_return) kf_allowance allowance = { 0 };
-    KF_CHECK(kf_collect(&s->es, &inputs, &allowance, &fetched));
+    KF_CHECK(kf_collect(&s->es, &inputs, &fetched));
     kf_render(&s->es, &inputs, &fetched, &s->content);
     return kf_err_copy(s->content.failure);
 }

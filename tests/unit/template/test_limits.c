@@ -14,6 +14,13 @@ static void add_times(kf_buf *text, const char *piece, size_t count)
     }
 }
 
+static void assert_verdict(const char *text, const char *refusal)
+{
+    KF_AUTO(kf_buf_clear) kf_buf out = { 0 };
+    assert_fails(render_sample(&out, text, NULL), refusal ? KF_INVALID : KF_OK,
+                 refusal ? refusal : "");
+}
+
 TEST(a_runaway_template_names_the_limit)
 {
     static const template_case cases[] = {
@@ -60,6 +67,47 @@ TEST(oversized_text_names_the_limit)
         add_times(&text, cases[i].piece, cases[i].count);
         kf_buf_add_str(&text, cases[i].end);
         assert_all_refused(&(template_case){ kf_buf_str(&text), cases[i].want }, 1);
+    }
+}
+
+TEST(each_limit_admits_its_own_size_and_no_more)
+{
+    static const struct {
+        const char *opener, *closer; /* Each is written that many times. */
+        size_t most;
+        const char *refusal;
+    } written[] = {
+        { "x", "", KF_MIB, "1 MiB of template text" },
+        { "{{ if 1 }}", "{{ end }}", 100, "100 levels" },
+    };
+    static const struct {
+        const char *text; /* With $n for the size. */
+        size_t most;
+        const char *refusal;
+    } computed[] = {
+        { "{{ repeat $n `x` }}", KF_MIB, "1 MiB of output" },
+        { "{{ repeat $n `x` | len }}", 8 * KF_MIB, "8 MiB for one string" },
+        { "{{ $l := 1 }}{{ range $n }}{{ $l = list $l }}{{ end }}{{ toJson $l }}", 200,
+          "200 levels" },
+        { "{{ date (repeat $n `x`) 0 }}", 64 * KF_KIB, "limit of 64 KiB" },
+        { "{{ repeat $n `#` | fromYaml }}", KF_MIB, "limit of 1 MiB" },
+        { "{{ repeat $n `x` | bcrypt }}", 72, "limit of 72 bytes" },
+        { "{{ regexMatch (repeat $n `()`) `` }}", 1000, "1000 groups" },
+        { "{{ regexMatch (print (repeat $n `(`) (repeat $n `)`)) `` }}", 100, "limit of 100" },
+        { "{{ mustRegexMatch (print `a{` $n `}`) `` }}", 1000, "limit of 1000" },
+    };
+    for (size_t past = 0; past < 2; past++) {
+        for (size_t i = 0; i < KF_COUNT(written); i++) {
+            KF_AUTO(kf_buf_clear) kf_buf text = { 0 };
+            add_times(&text, written[i].opener, written[i].most + past);
+            add_times(&text, written[i].closer, written[i].most + past);
+            assert_verdict(kf_buf_str(&text), past ? written[i].refusal : NULL);
+        }
+        for (size_t i = 0; i < KF_COUNT(computed); i++) {
+            KF_AUTO(kf_str_free)
+            char *text = kf_format("{{ $n := %zu }}%s", computed[i].most + past, computed[i].text);
+            assert_verdict(text, past ? computed[i].refusal : NULL);
+        }
     }
 }
 
@@ -147,37 +195,18 @@ TEST(templates_share_a_budget)
     assert_fails(render_sample(&out, "{{ 1 }}", &options), KF_INVALID, "CPU");
 }
 
-TEST(large_renders_share_an_allowance_that_small_ones_do_not_need)
-{
-    KF_AUTO(kf_buf_clear) kf_buf out = { 0 };
-    const kf_template_options options = { 0 };
-    const char *large = "{{ until 500000 | len }}";
-    kf_tpl_render others[3];
-    for (size_t i = 0; i < KF_COUNT(others); i++) {
-        others[i] = kf_tpl_render_start(KF_SPAN(""), &options);
-        assert_ok(kf_tpl_room(&others[i], 7 * KF_MIB));
-    }
-    assert_fails(render_sample(&out, large, NULL), KF_UNAVAILABLE, "64 MiB of memory");
-    assert_ok(render_sample(&out, "{{ .user }} ", NULL));
-    for (size_t i = 0; i < KF_COUNT(others); i++) {
-        kf_tpl_render_end(&others[i]);
-    }
-    assert_ok(render_sample(&out, large, NULL));
-    assert_buf(&out, "admin 500000");
-}
-
 static void *run_on_worker(void *failures)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_runaway_template_names_the_limit),
         cmocka_unit_test(oversized_text_names_the_limit),
+        cmocka_unit_test(each_limit_admits_its_own_size_and_no_more),
         cmocka_unit_test(no_luck_makes_two_keys_use_up_the_budget),
         cmocka_unit_test(one_slow_step_cannot_outrun_the_budget),
         cmocka_unit_test(all_kinds_of_nesting_at_once_fit_the_stack),
         cmocka_unit_test(a_long_chain_of_else_if_is_no_nesting),
         cmocka_unit_test(garbage_is_freed_and_what_is_in_use_is_not),
         cmocka_unit_test(templates_share_a_budget),
-        cmocka_unit_test(large_renders_share_an_allowance_that_small_ones_do_not_need),
     };
     *(int *)failures = cmocka_run_group_tests(tests, NULL, NULL);
     return NULL;

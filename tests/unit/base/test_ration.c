@@ -1,0 +1,138 @@
+#include "check.h"
+
+#include "keyferry/base/ration.h"
+#include "keyferry/base/thread.h"
+
+#include <sched.h>
+#include <semaphore.h>
+#include <stdatomic.h>
+
+#define WHOLE_SHARE (KF_RATION_OWN + KF_RATION_PER_TENANT)
+#define PAST_SHARE (WHOLE_SHARE + 1)
+
+/* A thread that holds `bytes` from when they are granted until it is dismissed. */
+typedef struct {
+    const char *tenant;
+    size_t bytes;
+    pthread_t thread;
+    sem_t granted, dismissed;
+    bool has_turn;
+} holder;
+
+static void *hold(void *argument)
+{
+    holder *self = argument;
+    kf_ration_open(kf_span_of(self->tenant));
+    kf_ration_set_held(self->bytes);
+    self->has_turn = kf_ration_has_turn();
+    sem_post(&self->granted);
+    sem_wait(&self->dismissed);
+    kf_ration_close();
+    return NULL;
+}
+
+static void start(holder *self, const char *tenant, size_t bytes)
+{
+    *self = (holder){ tenant, bytes };
+    sem_init(&self->granted, 0, 0);
+    sem_init(&self->dismissed, 0, 0);
+    self->thread = kf_thread_start("holder", hold, self);
+}
+
+/* Returns whether it took the turn. */
+static bool start_granted(holder *self, const char *tenant, size_t bytes)
+{
+    start(self, tenant, bytes);
+    sem_wait(&self->granted);
+    return self->has_turn;
+}
+
+static void dismiss(holder *self)
+{
+    sem_post(&self->dismissed);
+    pthread_join(self->thread, NULL);
+}
+
+TEST(a_tenant_at_its_worst_leaves_others_their_share_and_small_work_never_waits)
+{
+    holder share, turn, waiter, neighbour, small;
+    assert_false(start_granted(&share, "hog", WHOLE_SHARE));
+    assert_true(start_granted(&turn, "hog", KF_RATION_OWN + 1));
+    start(&waiter, "hog", PAST_SHARE);
+    assert_false(start_granted(&neighbour, "shop", WHOLE_SHARE));
+    assert_false(start_granted(&small, "bank", KF_RATION_OWN));
+    dismiss(&small);
+    dismiss(&neighbour);
+    dismiss(&share);
+    assert_int_equal(sem_trywait(&waiter.granted), -1);
+    dismiss(&turn);
+    sem_wait(&waiter.granted);
+    assert_true(waiter.has_turn);
+    dismiss(&waiter);
+}
+
+TEST(the_allocator_counts_what_is_held_and_never_waits_under_a_lock)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    holder turn;
+    assert_true(start_granted(&turn, "hog", PAST_SHARE));
+    kf_ration_open(KF_SPAN("hog"));
+    {
+        KF_LOCK(&lock);
+        void *block = kf_alloc(PAST_SHARE);
+        assert_in_range(kf_ration_held(), PAST_SHARE, PAST_SHARE + KF_MIB);
+        kf_free(kf_realloc(block, 1));
+    }
+    assert_int_equal(kf_ration_held(), 0);
+    kf_ration_close();
+    dismiss(&turn);
+}
+
+static atomic_size_t held_by_all, seeds;
+static atomic_bool was_exceeded;
+
+enum { THREADS = 12, MOST_STEPS = 60 };
+
+static void *grow_and_shrink(void *tenant)
+{
+    uint64_t seed = ++seeds;
+    for (int round = 0; round < 40; round++) {
+        kf_ration_open(kf_span_of(tenant));
+        size_t steps = seeded_below(&seed, MOST_STEPS + 1);
+        for (size_t step = 1; step <= steps; step++) {
+            kf_ration_set_held(step * KF_MIB);
+            if ((held_by_all += KF_MIB) >
+                THREADS * KF_RATION_OWN + KF_RATION_SHARED + MOST_STEPS * KF_MIB) {
+                was_exceeded = true;
+            }
+            sched_yield();
+        }
+        held_by_all -= steps * KF_MIB;
+        kf_ration_close();
+    }
+    return NULL;
+}
+
+TEST(work_that_grows_side_by_side_ends_and_stays_within_the_sum)
+{
+    static char *const tenants[] = { "a", "b", "c" };
+    pthread_t threads[THREADS];
+    for (size_t i = 0; i < THREADS; i++) {
+        threads[i] = kf_thread_start("grower", grow_and_shrink, tenants[i % KF_COUNT(tenants)]);
+    }
+    for (size_t i = 0; i < THREADS; i++) {
+        pthread_join(threads[i], NULL);
+    }
+    assert_false(was_exceeded);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(
+            a_tenant_at_its_worst_leaves_others_their_share_and_small_work_never_waits),
+        cmocka_unit_test(the_allocator_counts_what_is_held_and_never_waits_under_a_lock),
+        cmocka_unit_test(work_that_grows_side_by_side_ends_and_stays_within_the_sum),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
