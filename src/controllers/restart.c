@@ -175,9 +175,9 @@ static int64_t pursue_debt(kf_target_access *target)
     const kf_operator *op = target->pass->op;
     kf_debtor debtor = debtor_of(target->es);
     int64_t next_try = KF_NEVER;
+    bool is_busy = kf_queue_has_work_in(op->queue, target->pass->meta.namespace);
     KF_AUTO(kf_json_free)
-    kf_json *debts =
-        kf_restart_board_take_turn(op->restarts, debtor, kf_queue_depth(op->queue) > 0, &next_try);
+    kf_json *debts = kf_restart_board_take_turn(op->restarts, debtor, is_busy, &next_try);
     if (debts == NULL) {
         return next_try;
     }

@@ -92,6 +92,7 @@ static kf_err *configure(kf_generator *generator, bool is_cluster)
     kf_setup setup = { &store, &generator->arena, kind->metric_name, kf_retries_of(NULL) };
     KF_CHECK(kind->configure ? kind->configure(config, &setup) : NULL);
     generator->solo.config = config;
+    generator->solo.is_cluster = is_cluster;
     generator->solo.metric_name = setup.metric_name;
     generator->solo.retries = setup.retries;
     generator->solo.secret_label = kind->secret_label;

@@ -1,13 +1,13 @@
 #include "keyferry/kube/queue.h"
 
+#include "retries.h"
 #include "turns.h"
 
 #include <inttypes.h>
+#include <stddef.h>
 #include <stdio.h>
 
-#define RETRY_SPACING (KF_SECOND / 10)
-
-enum { RETRY_BURST = 100, MOST_DOUBLINGS = 16 };
+enum { MOST_DOUBLINGS = 16 };
 
 typedef enum { ROUTINE_TIMER, URGENT_TIMER, TIMERS } timer_kind;
 
@@ -18,6 +18,7 @@ typedef struct kf_queue_item {
     unsigned failures;
     bool dirty, retired, is_check;
     bool is_retry; /* Its routine timer is for one. */
+    kf_retry retry;
     kf_priority dirty_priority;
 } item;
 
@@ -30,7 +31,7 @@ struct kf_queue {
     const kf_clock *clock;
     kf_map items, timers;
     kf_turns turns;
-    int64_t retries_booked_until;
+    kf_retry_lines retries;
 };
 
 kf_queue *kf_queue_new(size_t workers, const kf_clock *clock)
@@ -40,7 +41,7 @@ kf_queue *kf_queue_new(size_t workers, const kf_clock *clock)
     pthread_cond_init(&queue->work, NULL);
     pthread_cond_init(&queue->timer, NULL);
     queue->clock = clock;
-    queue->retries_booked_until = INT64_MIN;
+    kf_retry_lines_init(&queue->retries);
     kf_turns_init(&queue->turns, workers);
     return queue;
 }
@@ -86,6 +87,7 @@ static void clear_timers(kf_queue *queue, item *it)
 {
     set_timer(queue, it, ROUTINE_TIMER, KF_NEVER);
     set_timer(queue, it, URGENT_TIMER, KF_NEVER);
+    kf_retry_leave(&queue->retries, &it->retry);
 }
 
 static void forget(kf_queue *queue, item *it)
@@ -211,12 +213,34 @@ bool kf_queue_set_failing(kf_queue *queue, const char *store, bool failing)
 
 /* Retries are spaced when they fall due, so that one which a change overtakes costs others nothing.
  */
-static int64_t book_retry(kf_queue *queue, int64_t present)
+static void fire(kf_queue *queue, item *it, int64_t deadline)
 {
-    int64_t slot =
-        KF_MAX(queue->retries_booked_until, present - RETRY_BURST * RETRY_SPACING) + RETRY_SPACING;
-    queue->retries_booked_until = KF_MIN(slot, present + KF_LONGEST_BACKOFF);
-    return queue->retries_booked_until;
+    if (deadline == it->deadlines[URGENT_TIMER]) {
+        make_due(queue, it, KF_URGENT, deadline);
+        set_timer(queue, it, URGENT_TIMER, KF_NEVER);
+        return;
+    }
+    if (it->is_retry && !it->is_check) {
+        kf_retry_join(&queue->retries, &it->retry, kf_turns_namespace(&it->turn));
+    } else {
+        make_due(queue, it, KF_ROUTINE, deadline);
+    }
+    it->is_retry = false;
+    set_timer(queue, it, ROUTINE_TIMER, KF_NEVER);
+}
+
+/* Returns the first deadline that is still to come. */
+static int64_t fire_until(kf_queue *queue, int64_t present)
+{
+    while (queue->timers.head[0] != NULL) {
+        item *it = queue->timers.head[0]->item;
+        int64_t deadline = KF_MIN(it->deadlines[ROUTINE_TIMER], it->deadlines[URGENT_TIMER]);
+        if (deadline > present) {
+            return deadline;
+        }
+        fire(queue, it, deadline);
+    }
+    return KF_NEVER;
 }
 
 /* Makes keys due whose time has come, and returns the next deadline. */
@@ -224,25 +248,11 @@ static int64_t run_timers(kf_queue *queue)
 {
     queue->has_workers = true;
     int64_t present = now(queue);
-    while (queue->timers.head[0] != NULL) {
-        item *it = queue->timers.head[0]->item;
-        int64_t deadline = KF_MIN(it->deadlines[ROUTINE_TIMER], it->deadlines[URGENT_TIMER]);
-        if (deadline > present) {
-            return deadline;
-        }
-        if (deadline == it->deadlines[URGENT_TIMER]) {
-            make_due(queue, it, KF_URGENT, deadline);
-            set_timer(queue, it, URGENT_TIMER, KF_NEVER);
-            continue;
-        }
-        int64_t slot = it->is_retry && !it->is_check ? book_retry(queue, present) : present;
-        it->is_retry = false;
-        if (slot <= present) {
-            make_due(queue, it, KF_ROUTINE, deadline);
-        }
-        set_timer(queue, it, ROUTINE_TIMER, slot <= present ? KF_NEVER : slot);
+    int64_t deadline = fire_until(queue, present);
+    for (kf_retry *retry; (retry = kf_retry_take(&queue->retries, present)) != NULL;) {
+        make_due(queue, (item *)((char *)retry - offsetof(item, retry)), KF_ROUTINE, present);
     }
-    return KF_NEVER;
+    return KF_MIN(deadline, kf_retry_next_slot(&queue->retries));
 }
 
 static bool start_job(kf_queue *queue, kf_job *job)
@@ -344,4 +354,10 @@ size_t kf_queue_depth(kf_queue *queue)
 {
     KF_LOCK(&queue->lock);
     return queue->turns.waiting;
+}
+
+bool kf_queue_has_work_in(kf_queue *queue, const char *namespace)
+{
+    KF_LOCK(&queue->lock);
+    return kf_turns_any_waiting(&queue->turns, namespace);
 }

@@ -1,17 +1,29 @@
 #include "turns.h"
 
-/* A running key's first claims are on its pool and its namespace. An urgent one also counts against
+/* A store whose server does not answer gets one call at a time from a namespace. */
+enum { FAILING_STORE_LIMIT = 2 };
+
+/* A running key's first claims are on its namespace and its pool. An urgent one also counts against
  * the pool for changes, so that the two together leave a worker to routine work. */
 static size_t lasting_claims(const kf_turn *turn)
 {
     return turn->priority == KF_URGENT ? 3 : 2;
 }
 
+/* The places that one namespace has in a gate. */
+typedef struct holding {
+    const kf_gate *namespace;
+    size_t places;
+    struct holding *next;
+} holding;
+
 /* Something that only so many running keys may use: a store, server, namespace or share of the
  * pool. */
 struct kf_gate {
     const char *name; /* The map's. */
     size_t references, running, limit;
+    holding *holdings;
+    uint64_t claimed_in; /* The round. */
     /* A store. */
     kf_gate *server;
     bool failing;
@@ -80,7 +92,7 @@ static kf_lane *hold_lane(kf_turns *turns, const kf_key_route *route)
             hold_gate(turns, "namespace", kf_span_of(route->namespace), turns->workers / 2);
         for (kf_span rest = kf_span_of(route->stores); kf_span_split(&rest, '\n', &store);) {
             lane->stores[lane->store_count++] =
-                hold_gate(turns, "store", store, turns->workers / 8);
+                hold_gate(turns, "store", store, turns->workers / 4);
         }
         for (size_t i = 0; i < KF_PRIORITY_COUNT; i++) {
             TAILQ_INIT(&lane->turns[i]);
@@ -171,38 +183,67 @@ void kf_turns_route(kf_turns *turns, kf_turn *turn, const kf_key_route *route)
     release_lane(turns, old);
 }
 
-/* Routine work leaves the last place to an object that changes. */
-static bool has_room(const kf_gate *gate, kf_priority priority)
+/* A namespace gets half of the places, so that whatever it does with them others find room. One
+ * that has come to hold more, by a change of focus, counts for no more against the others. Routine
+ * work leaves the last place of each to an object that changes. */
+static bool has_room_within(size_t limit, const kf_gate *gate, const kf_gate *namespace,
+                            kf_priority priority)
 {
-    return gate == NULL ||
-           gate->running + (priority == KF_ROUTINE && gate->limit > 1) < gate->limit;
+    size_t half = (limit + 1) / 2;
+    size_t all = 0;
+    size_t own = 0;
+    for (const holding *each = gate->holdings; each != NULL; each = each->next) {
+        all += KF_MIN(each->places, half);
+        own += each->namespace == namespace ? each->places : 0;
+    }
+    size_t spare = priority == KF_ROUTINE && half > 1;
+    return own + spare < half && all + spare < limit;
+}
+
+static bool has_room(const kf_gate *gate, const kf_gate *namespace, kf_priority priority)
+{
+    return gate == NULL || has_room_within(gate->limit, gate, namespace, priority);
 }
 
 static bool may_start(const kf_turns *turns, const kf_lane *lane, kf_priority priority)
 {
+    const kf_gate *namespace = lane->namespace;
     for (size_t i = 0; i < lane->store_count; i++) {
         const kf_gate *store = lane->stores[i];
-        bool store_has_room = store->failing ? store->running == 0 : has_room(store, priority);
-        if (!(store_has_room || lane->is_check) || !has_room(store->server, priority) ||
-            (store->failing && !has_room(turns->probes, priority))) {
+        size_t limit = store->failing ? KF_MIN(store->limit, FAILING_STORE_LIMIT) : store->limit;
+        if (!(lane->is_check || has_room_within(limit, store, namespace, priority)) ||
+            !has_room(store->server, namespace, priority) ||
+            (store->failing && !has_room(turns->probes, namespace, priority))) {
             return false;
         }
     }
     return true;
 }
 
+static bool is_full(const kf_gate *gate)
+{
+    return gate->running >= gate->limit;
+}
+
+static bool may_take_a_worker(const kf_turns *turns, const kf_gate *namespace, kf_priority priority)
+{
+    /* Routine work has half the pool, and a namespace half of that. */
+    size_t limit = priority == KF_ROUTINE ? KF_MAX(namespace->limit / 2, 1) : namespace->limit;
+    return namespace->running < limit &&
+           (priority != KF_URGENT || has_room(turns->pools[KF_URGENT], namespace, priority));
+}
+
 static kf_lane *find_lane(const kf_turns *turns, kf_priority priority)
 {
-    if (turns->pools[priority]->running >= turns->pools[priority]->limit ||
-        (priority == KF_URGENT && !has_room(turns->pools[KF_CHANGED], priority))) {
+    if (is_full(turns->pools[priority]) ||
+        (priority == KF_URGENT && is_full(turns->pools[KF_CHANGED]))) {
         return NULL;
     }
     for (kf_gate *namespace = TAILQ_FIRST(&turns->namespaces[priority]); namespace != NULL;
          namespace = TAILQ_NEXT(namespace, links[priority])) {
-        /* Routine work has half the pool, and a namespace half of that. */
-        size_t limit = priority == KF_ROUTINE ? KF_MAX(namespace->limit / 2, 1) : namespace->limit;
-        kf_lane *lane =
-            namespace->running < limit ? TAILQ_FIRST(&namespace->lanes[priority]) : NULL;
+        kf_lane *lane = may_take_a_worker(turns, namespace, priority)
+                            ? TAILQ_FIRST(&namespace->lanes[priority])
+                            : NULL;
         for (; lane != NULL; lane = TAILQ_NEXT(lane, links[priority])) {
             if (may_start(turns, lane, priority)) {
                 return lane;
@@ -212,24 +253,39 @@ static kf_lane *find_lane(const kf_turns *turns, kf_priority priority)
     return NULL;
 }
 
-static void claim(kf_turn *turn, kf_gate *gate)
+/* The link to the namespace's holding, or else the list's end. */
+static holding **find_holding(kf_gate *gate, const kf_gate *namespace)
 {
-    kf_gate **slot = turn->claims;
-    while (*slot != NULL && *slot != gate) {
-        slot++;
+    holding **link = &gate->holdings;
+    while (*link != NULL && (*link)->namespace != namespace) {
+        link = &(*link)->next;
     }
-    if (*slot == NULL && gate != NULL) {
-        *slot = gate;
-        gate->references++;
-        gate->running++;
+    return link;
+}
+
+/* Once in a round, however many of the key's stores lead to the gate. */
+static void claim(const kf_turns *turns, kf_turn *turn, kf_gate *gate)
+{
+    if (gate == NULL || gate->claimed_in == turns->rounds) {
+        return;
     }
+    gate->claimed_in = turns->rounds;
+    gate->references++;
+    gate->running++;
+    turn->claims[turn->claim_count++] = gate;
+    holding **link = find_holding(gate, turn->claims[0]);
+    if (*link == NULL) {
+        *link = kf_alloc(sizeof **link);
+        (*link)->namespace = turn->claims[0];
+    }
+    (*link)->places++;
 }
 
 static void claim_store(const kf_turns *turns, kf_turn *turn, kf_gate *store, bool is_check)
 {
-    claim(turn, is_check ? NULL : store);
-    claim(turn, store->server);
-    claim(turn, store->failing ? turns->probes : NULL);
+    claim(turns, turn, is_check ? NULL : store);
+    claim(turns, turn, store->server);
+    claim(turns, turn, store->failing ? turns->probes : NULL);
 }
 
 kf_turn *kf_turns_start(kf_turns *turns)
@@ -255,29 +311,53 @@ kf_turn *kf_turns_start(kf_turns *turns)
 
     turn->claims =
         kf_alloc_array(lasting_claims(turn) + 2 * lane->store_count + 4, sizeof turn->claims[0]);
-    claim(turn, turns->pools[priority]);
-    claim(turn, lane->namespace);
-    claim(turn, priority == KF_URGENT ? turns->pools[KF_CHANGED] : NULL);
+    turns->rounds++;
+    claim(turns, turn, lane->namespace);
+    claim(turns, turn, turns->pools[priority]);
+    claim(turns, turn, priority == KF_URGENT ? turns->pools[KF_CHANGED] : NULL);
     for (size_t i = 0; i < lane->store_count; i++) {
         claim_store(turns, turn, lane->stores[i], lane->is_check);
     }
     return turn;
 }
 
-static void release_claims(kf_turns *turns, kf_gate **claims)
+static void release_claims(kf_turns *turns, kf_turn *turn, size_t kept)
 {
-    for (; *claims != NULL; claims++) {
-        (*claims)->running--;
-        release_gate(turns, *claims);
-        *claims = NULL;
+    while (turn->claim_count > kept) {
+        kf_gate *gate = turn->claims[--turn->claim_count];
+        holding **link = find_holding(gate, turn->claims[0]);
+        holding *own = *link;
+        KF_ASSUME(own != NULL);
+        if (--own->places == 0) {
+            *link = own->next;
+            kf_free(own);
+        }
+        gate->running--;
+        release_gate(turns, gate);
     }
 }
 
 void kf_turns_finish(kf_turns *turns, kf_turn *turn)
 {
-    release_claims(turns, turn->claims);
+    release_claims(turns, turn, 0);
     kf_free((void *)turn->claims);
     turn->claims = NULL;
+}
+
+const char *kf_turns_namespace(const kf_turn *turn)
+{
+    return turn->lane->namespace->name;
+}
+
+bool kf_turns_any_waiting(const kf_turns *turns, const char *namespace)
+{
+    KF_AUTO(kf_str_free) char *key = gate_name("namespace", kf_span_of(namespace));
+    const kf_gate *gate = kf_map_get(&turns->gates, key);
+    bool any = false;
+    for (size_t i = 0; gate != NULL && i < KF_PRIORITY_COUNT; i++) {
+        any |= !TAILQ_EMPTY(&gate->lanes[i]);
+    }
+    return any;
 }
 
 kf_gate *kf_turns_find_store(const kf_turns *turns, const char *store)
@@ -298,7 +378,8 @@ bool kf_turns_needs(const kf_turn *turn, const kf_gate *store)
 
 void kf_turns_focus(kf_turns *turns, kf_turn *turn, const char *store)
 {
-    release_claims(turns, turn->claims + lasting_claims(turn));
+    release_claims(turns, turn, lasting_claims(turn));
+    turns->rounds++;
     kf_gate *gate = kf_turns_find_store(turns, store);
     if (gate != NULL) {
         claim_store(turns, turn, gate, false);

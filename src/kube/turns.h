@@ -16,11 +16,13 @@ typedef struct kf_turn {
     bool waiting;
     kf_priority priority;
     TAILQ_ENTRY(kf_turn) link;
-    kf_gate **claims; /* What it counts against while it runs; ends with NULL. */
+    kf_gate **claims; /* What it counts against while it runs; NULL until then. */
+    size_t claim_count;
 } kf_turn;
 
 typedef struct {
     size_t workers, waiting;
+    uint64_t rounds; /* Of claiming. */
     kf_map lanes, gates;
     TAILQ_HEAD(, kf_gate) namespaces[KF_PRIORITY_COUNT]; /* Those with waiting keys. */
     kf_gate *pools[KF_PRIORITY_COUNT], *probes;
@@ -35,6 +37,8 @@ kf_turn *kf_turns_start(kf_turns *turns); /* NULL if none may. */
 void kf_turns_focus(kf_turns *turns, kf_turn *turn, const char *store);
 void kf_turns_finish(kf_turns *turns, kf_turn *turn);
 
+const char *kf_turns_namespace(const kf_turn *turn); /* Stands for that of its route. */
+bool kf_turns_any_waiting(const kf_turns *turns, const char *namespace);
 kf_gate *kf_turns_find_store(const kf_turns *turns, const char *store); /* Or NULL. */
 bool kf_turns_needs(const kf_turn *turn, const kf_gate *store);
 void kf_turns_set_server(kf_turns *turns, const char *store, const char *server);

@@ -122,6 +122,7 @@ static kf_err *attempt(const kf_call *call, const kf_exchange *exchange, int64_t
     kf_request request = exchange->request;
     request.timeout = request.timeout > 0 ? KF_MIN(request.timeout, left) : left;
     request.tenant = call->namespace;
+    request.shuns_metadata |= !call->version->is_cluster && !exchange->asks_agent;
     request.cancel = call->closing ? NULL : call->version->cancel;
 
     int64_t start = now_of(call);

@@ -38,6 +38,13 @@ kf_err *kf_decode_key_ref(const kf_json *value, const kf_field *field, kf_arena 
     return NULL;
 }
 
+kf_err *kf_decode_key_ref_or_blank(const kf_json *value, const kf_field *field, kf_arena *arena,
+                                   void *out)
+{
+    bool is_blank = kf_json_type_of(value) == KF_JSON_OBJECT && kf_json_count(value) == 0;
+    return kf_decode_key_ref(is_blank ? NULL : value, field, arena, out);
+}
+
 kf_err *kf_decode_account_ref(const kf_json *value, const kf_field *field, kf_arena *arena,
                               void *out)
 {
@@ -68,11 +75,16 @@ kf_err *kf_reference_place(const kf_reference_rules *rules, const char *named,
     return NULL;
 }
 
+static bool is_key_ref(const kf_field *field)
+{
+    return field->decode == kf_decode_key_ref || field->decode == kf_decode_key_ref_or_blank;
+}
+
 static kf_err *check_reference(kf_reference_rules rules, const kf_field *field, const void *ref,
                                bool *is_referent)
 {
     const char *named = NULL;
-    if (field->decode == kf_decode_key_ref) {
+    if (is_key_ref(field)) {
         named = ((const kf_key_ref *)ref)->namespace;
     } else if (field->decode == kf_decode_account_ref) {
         named = ((const kf_account_ref *)ref)->namespace;
@@ -109,8 +121,7 @@ static kf_err *check_member(const kf_reference_rules *rules, const kf_field *fie
     if (field->decode == kf_decode_list) {
         return check_list(rules, field, member, is_referent);
     }
-    bool is_reference = field->decode == kf_decode_key_ref ||
-                        field->decode == kf_decode_account_ref ||
+    bool is_reference = is_key_ref(field) || field->decode == kf_decode_account_ref ||
                         field->decode == kf_decode_ca_provider;
     const void *object = NULL;
     if (is_reference || field->decode == kf_decode_optional) {

@@ -13,6 +13,7 @@ kf_call *kf_solo_begin(kf_sessions *sessions, const kf_solo *solo)
     solo_call *made = kf_alloc(sizeof *made);
     made->version = (kf_store_version){
         .owner = sessions,
+        .is_cluster = solo->is_cluster,
         .metric_name = solo->metric_name,
         .retries = kf_retries_capped(solo->retries),
         .cancel = kf_cancel_new(solo->outlasts_stop ? NULL : sessions->options.stopping)

@@ -15,6 +15,7 @@ typedef struct {
     const char *metric_name;
     kf_retries retries;
     kf_label secret_label;
+    bool is_cluster;    /* An administrator wrote the config. */
     bool outlasts_stop; /* Its references resolve even while the operator is stopping. */
 } kf_solo;
 

@@ -19,12 +19,12 @@ static kf_err *write_once(kf_call *call, const writing *job)
     return job->push ? provider->push(call, job->push) : provider->remove(call, job->target);
 }
 
-static kf_err *run_write(kf_call *call, void *context)
+static kf_err *write_past_conflicts(kf_call *call, const writing *job)
 {
-    kf_err *err = write_once(call, context);
+    kf_err *err = write_once(call, job);
     for (int i = 0; i < MAX_CONFLICTS && kf_err_kind(err) == KF_CONFLICT; i++) {
         kf_err_free(&err);
-        err = write_once(call, context);
+        err = write_once(call, job);
     }
     return err;
 }
@@ -40,6 +40,29 @@ static kf_err *take_turn(const kf_call *call, const char *turn)
     return NULL;
 }
 
+/* A tenant must not hold up the writes of others with a server of its own that hangs. So the turn
+ * begins after the login, and stores whose server is not known share it only in their namespace. */
+static kf_err *run_write(kf_call *call, void *context)
+{
+    const writing *job = context;
+    const kf_store_version *version = call->version;
+    kf_sessions *sessions = version->owner;
+    KF_AUTO(kf_str_free)
+    char *turn = kf_format("%s %s", *version->server ? version->server : version->namespace,
+                           job->target->key);
+    KF_CHECK(take_turn(call, turn));
+    kf_err *err = write_past_conflicts(call, job);
+
+    KF_LOCK(&sessions->lock);
+    /* Also after a failure: the write may have arrived all the same. */
+    if (job->exists == NULL) {
+        kf_reads_forget_locked(sessions, version->server, job->target->key);
+    }
+    kf_map_remove(&sessions->writing, turn);
+    pthread_cond_broadcast(&sessions->progress);
+    return err;
+}
+
 static kf_err *write_in_turn(kf_sessions *sessions, const kf_store *store, const char *namespace,
                              writing job)
 {
@@ -50,18 +73,7 @@ static kf_err *write_in_turn(kf_sessions *sessions, const kf_store *store, const
         return kf_fail(KF_INVALID, "the %s provider is read-only", version->provider->name);
     }
     kf_call call = kf_session_call(session, namespace, KF_CALL_TIME);
-    KF_AUTO(kf_str_free) char *turn = kf_format("%s %s", version->server, job.target->key);
-    KF_CHECK(take_turn(&call, turn));
-    kf_err *err = kf_session_run(session, &call, &(kf_operation){ run_write, &job });
-
-    KF_LOCK(&sessions->lock);
-    /* Also after a failure: the write may have arrived all the same. */
-    if (job.exists == NULL) {
-        kf_reads_forget_locked(sessions, version->server, job.target->key);
-    }
-    kf_map_remove(&sessions->writing, turn);
-    pthread_cond_broadcast(&sessions->progress);
-    return kf_never_not_found(err);
+    return kf_never_not_found(kf_session_run(session, &call, &(kf_operation){ run_write, &job }));
 }
 
 kf_err *kf_sessions_push(kf_sessions *sessions, const kf_store *store, const char *namespace,

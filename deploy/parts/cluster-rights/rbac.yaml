@@ -1,4 +1,4 @@
-# What the operator needs for the cluster-scoped kinds. docs/install.md says what each right is for.
+# What the operator needs for the cluster-scoped kinds. SECURITY.md says what each right is for.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

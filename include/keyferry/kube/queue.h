@@ -2,9 +2,9 @@
  *
  * Urgent work goes first, then changed objects, then routine work, which always keeps one worker.
  * Neither urgent nor routine work takes over half of the pool. Turns go by namespace, then by
- * store. A key waits until its stores have room: no store holds over an eighth of the pool, and no
- * namespace or server over half. A failing store gets one probe at a time, and all probes share a
- * quarter of the pool. */
+ * store. A key waits until its stores have room: no store holds over a quarter of the pool, and no
+ * namespace or server over half. A failing store gets two probes at a time, and all probes share a
+ * quarter of the pool. No namespace gets more than half of any of these shares. */
 #pragma once
 
 #include "keyferry/base/clock.h"
@@ -62,8 +62,9 @@ void kf_queue_close(kf_queue *queue);
 
 /* Counts a failure, sets the timer for a retry, and returns the wait: 1 s, doubling up to
  * `longest`, and at least `shortest`. Retries that fall due together, checks aside, are spaced to
- * 10 a second after a burst of 100. */
+ * 10 a second after a burst of 100, by the namespaces in turn. */
 int64_t kf_queue_retry(kf_queue *queue, const kf_job *job, int64_t shortest, int64_t longest);
 void kf_queue_succeeded(kf_queue *queue, const kf_job *job);
 
 size_t kf_queue_depth(kf_queue *queue); /* Keys that are due and wait for a worker. */
+bool kf_queue_has_work_in(kf_queue *queue, const char *namespace); /* Any such key of its. */

@@ -82,6 +82,7 @@ kf_err *kf_aws_container_keys(kf_call *call, kf_aws_keys *keys)
                      .proxy = kf_str_starts(url, "https:") ? NULL : "",
                      .timeout = CONTAINER_TIMEOUT,
                      .limit = REPLY_MAX },
+        .asks_agent = true,
     };
     KF_AUTO(kf_reply_clear) kf_reply reply = { 0 };
     KF_CHECK(kf_call_http(call, &exchange, &reply));
@@ -109,6 +110,7 @@ static kf_err *ask_instance(kf_call *call, const char *method, const char *path,
         .request = { method, url, headers, .proxy = "", .timeout = INSTANCE_TIMEOUT,
                      .limit = REPLY_MAX },
         .once = kf_str_equal(method, "PUT"),
+        .asks_agent = true,
     };
     return kf_call_http(call, &exchange, reply);
 }

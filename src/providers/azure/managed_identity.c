@@ -82,8 +82,10 @@ kf_err *kf_azure_managed_token(kf_call *call, const char *resource, kf_buf *toke
         request.body = kf_buf_span(&fields);
     }
     KF_AUTO(kf_reply_clear) kf_reply reply = { 0 };
-    KF_CHECK(
-        kf_call_http(call, &(kf_exchange){ .request = request, .judge = judge_metadata }, &reply));
+    const kf_exchange exchange = { .request = request,
+                                   .judge = judge_metadata,
+                                   .asks_agent = true };
+    KF_CHECK(kf_call_http(call, &exchange, &reply));
     KF_CHECK(kf_oauth_read_token(&reply, token, lifetime));
     shorten_to_expiry(&reply, lifetime);
     return NULL;

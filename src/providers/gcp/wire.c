@@ -138,7 +138,9 @@ kf_err *kf_gcp_send(kf_call *call, const kf_gcp_request *request, kf_reply *repl
         .request = { .method = request->method,
                      .url = url,
                      .headers = &headers,
-                     .body = request->json ? kf_buf_span(&json) : request->form },
+                     .body = request->json ? kf_buf_span(&json) : request->form,
+                     /* A key file names its token_uri, and may be a consumer's. */
+                     .shuns_metadata = true },
         .judge = judge,
         .once = request->once,
     };
@@ -157,7 +159,7 @@ kf_err *kf_gcp_fetch_text(kf_call *call, kf_request request, kf_buf *text)
     request.limit = TEXT_LIMIT;
     request.timeout = TEXT_TIME;
     KF_AUTO(kf_reply_clear) kf_reply reply = { 0 };
-    KF_CHECK(kf_call_http(call, &(kf_exchange){ .request = request }, &reply));
+    KF_CHECK(kf_call_http(call, &(kf_exchange){ .request = request, .asks_agent = true }, &reply));
     kf_span trimmed = kf_span_trim(kf_buf_span(&reply.body));
     kf_buf_add(text, trimmed);
     return trimmed.len > 0 ? NULL : kf_fail(KF_INVALID, "the reply is empty");

@@ -19,17 +19,9 @@ static const kf_field jwt_fields[] = {
     { 0 },
 };
 
-/* ESO takes an empty reference for none, and its Go types write one. */
-static kf_err *kf_decode_token_path(const kf_json *value, const kf_field *field, kf_arena *arena,
-                                    void *out)
-{
-    bool is_blank = kf_json_type_of(value) == KF_JSON_OBJECT && kf_json_count(value) == 0;
-    return kf_decode_key_ref(is_blank ? NULL : value, field, arena, out);
-}
-
 static const kf_field kubernetes_fields[] = {
     KF_FIELD(kf_inf_login, identity, "identityId", key_ref, .required = true),
-    KF_FIELD(kf_inf_login, proof, "serviceAccountTokenPath", token_path),
+    KF_FIELD(kf_inf_login, proof, "serviceAccountTokenPath", key_ref_or_blank),
     { 0 },
 };
 

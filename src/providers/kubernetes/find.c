@@ -40,7 +40,10 @@ static kf_err *get_page(kf_call *call, const kf_find *criteria, int size, kf_spa
     kf_url_escape(&path, token, "");
     KF_CHECK(add_selector(&path, &criteria->tags));
     const kf_exchange exchange = {
-        "ListSecrets", { .url = kf_buf_str(&path) }, .send = send_get, .context = client->connection
+        "ListSecrets",
+        { .url = kf_buf_str(&path), .shuns_metadata = kf_k8s_host_is_a_consumers(call) },
+        .send = send_get,
+        .context = client->connection,
     };
     return kf_call_http(call, &exchange, reply);
 }

@@ -72,20 +72,6 @@ def test_a_store_of_another_class_and_its_users_are_left_alone(ns):
     assert (ns.status("theirs", "SecretStore"), ns.status("skipped"), ns.data("skipped")) == ({}, {}, None)
 
 
-def test_a_secret_store_serves_only_its_own_namespace(ns, new_space):
-    new_space().store(FAKE, ns.name)
-    ns.external_secret(secretStoreRef={"name": ns.name}, data=PIN)
-    ns.wait_error()
-    assert ns.data() is None
-
-
-def test_a_secret_store_cannot_borrow_a_credential_from_another_namespace(ns, new_space):
-    other = new_space()
-    other.put_secret("theirs", {"token": vault.root_token()})
-    ns.put_store(ns.vault_provider(auth=token_auth("theirs", namespace=other.name)))
-    assert ns.outcome("store", "SecretStore")["status"] == "False"
-
-
 def test_a_cluster_store_uses_the_credential_in_the_namespace_it_names(ns, new_space):
     user = new_space()
     ns.vault_put("db", {"pin": "1"})

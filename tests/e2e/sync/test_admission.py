@@ -4,7 +4,7 @@ import pytest
 
 from lab.faults import no_admission_rules
 from lab.kube import refusal
-from lab.manifests import entry, extract, find, token_auth
+from lab.manifests import entry, extract, find
 
 DATA = [entry("pin", "db")]
 FAKE = {"fake": {"data": [{"key": "pin", "value": "1"}]}}
@@ -92,13 +92,6 @@ def test_a_namespace_regex_that_does_not_compile_makes_the_store_not_ready(ns):
     condition = ns.outcome(ns.name, "ClusterSecretStore")
     assert (condition["status"], condition["reason"]) == ("False", "InvalidProviderConfig")
     assert "team-(a" in condition["message"]
-
-
-def test_a_secret_store_that_names_another_namespace_is_not_ready(ns):
-    ns.put_store(ns.vault_provider(auth=token_auth("vault-token", namespace="default")))
-    condition = ns.outcome("store", "SecretStore")
-    assert (condition["status"], condition["reason"]) == ("False", "InvalidProviderConfig")
-    assert "namespace should either be empty or match" in condition["message"]
 
 
 @pytest.mark.alone

@@ -149,7 +149,8 @@ TEST(nothing_takes_more_than_its_share_of_the_pool)
         { 1, 20, "", false, KF_CHANGED, 16 },  { 20, 20, "vault", false, KF_CHANGED, 16 },
         { 20, 20, "", false, KF_ROUTINE, 16 }, { 20, 20, "", false, KF_CHANGED, 31 },
         { 1, 20, "", false, KF_ROUTINE, 8 },   { 1, 1, "", true, KF_CHANGED, 1 },
-        { 20, 20, "", true, KF_CHANGED, 8 },
+        { 20, 20, "", true, KF_CHANGED, 8 },   { 1, 20, "vault", false, KF_CHANGED, 8 },
+        { 1, 20, "", true, KF_CHANGED, 4 },    { 1, 20, "", false, KF_URGENT, 8 },
     };
     for (size_t i = 0; i < KF_COUNT(cases); i++) {
         RIG(r);
@@ -162,6 +163,54 @@ TEST(nothing_takes_more_than_its_share_of_the_pool)
         }
         assert_int_equal(take_all(&r), cases[i].share);
     }
+}
+
+TEST(a_store_that_many_namespaces_use_gets_a_quarter_and_two_probes)
+{
+    for (int failing = 0; failing < 2; failing++) {
+        RIG(r);
+        for (int number = 0; number < 20; number++) {
+            add(&r, quoted_format("n%d", number), "shared", 9, KF_CHANGED);
+        }
+        kf_queue_set_failing(r.queue, "shared", failing);
+        assert_int_equal(take_all(&r), failing ? 2 : 8);
+    }
+}
+
+TEST(whatever_one_namespace_holds_another_finds_room_in_what_they_share)
+{
+    enum { KINDS = KF_PRIORITY_COUNT, CASES = KINDS * KINDS * 4 };
+    for (int number = 0; number < CASES; number++) {
+        RIG(r);
+        bool failing = number % 2;
+        bool same_store = number / 2 % 2;
+        for (int i = 0; i < WORKERS; i++) {
+            const char *store = quoted_format("s%d", i);
+            add(&r, "greedy", store, 9, number / 4 % KINDS);
+            kf_queue_set_server(r.queue, store, "vault");
+            kf_queue_set_failing(r.queue, store, failing);
+            take_all(&r);
+        }
+        const char *store = same_store ? "s0" : "own";
+        add(&r, "modest", store, 1, number / 4 / KINDS);
+        kf_queue_set_server(r.queue, store, "vault");
+        kf_queue_set_failing(r.queue, store, failing);
+        assert_string_equal(take(&r), quoted_format("modest/%s/0", store));
+    }
+}
+
+TEST(a_namespace_cannot_fill_a_store_by_coming_to_it_from_others)
+{
+    RIG(r);
+    for (int i = 0; i < WORKERS; i++) {
+        add(&r, "greedy", quoted_format("s%d", i), 1, KF_CHANGED);
+    }
+    assert_int_equal(take_all(&r), WORKERS / 2);
+    add(&r, "modest", "shared", 9, KF_CHANGED);
+    for (size_t i = 0; i < r.count; i++) {
+        kf_queue_focus(r.queue, &r.held[i], "shared");
+    }
+    assert_int_equal(take_all(&r), 4);
 }
 
 TEST(a_store_is_checked_while_all_its_users_hang)
@@ -244,18 +293,45 @@ TEST(retries_past_a_burst_are_spaced_to_ten_a_second)
     assert_int_equal(run_all(&r), 10 + 1);
 }
 
+TEST(a_retry_does_not_wait_behind_those_of_another_namespace)
+{
+    RIG(r);
+    add(&r, "broken", "s", 2000, KF_CHANGED);
+    for (int number = 0; number < 2000; number++) {
+        fail_once(&r);
+    }
+    fake_clock_advance(r.clock, KF_SECOND);
+    assert_int_equal(run_all(&r), 100);
+    add(&r, "unlucky", "s", 1, KF_CHANGED);
+    fake_clock_advance(r.clock, fail_once(&r));
+    assert_true(kf_str_starts(take(&r), "broken/"));
+    assert_string_equal(take(&r), "unlucky/s/0");
+}
+
 TEST(waiting_for_one_store_does_not_fill_another)
 {
     RIG(r);
     add(&r, "a", "shared\nslow", 9, KF_CHANGED);
     assert_int_equal(take_all(&r), 4);
-    add(&r, "b", "shared", 1, KF_CHANGED);
+    add(&r, "a", "shared", 1, KF_CHANGED);
     assert_int_equal(take_all(&r), 0);
     for (size_t i = 0; i < r.count; i++) {
         kf_queue_focus(r.queue, &r.held[i], "slow");
     }
-    assert_string_equal(take(&r), "b/shared/0");
+    assert_string_equal(take(&r), "a/shared/0");
     assert_int_equal(take_all(&r), 0);
+}
+
+TEST(a_backlog_is_its_namespaces_alone)
+{
+    RIG(r);
+    add(&r, "busy", "s", 9, KF_ROUTINE);
+    add(&r, "calm", "s", 1, KF_CHANGED);
+    assert_true(kf_queue_has_work_in(r.queue, "calm"));
+    take_all(&r);
+    assert_true(kf_queue_has_work_in(r.queue, "busy"));
+    assert_false(kf_queue_has_work_in(r.queue, "calm"));
+    assert_false(kf_queue_has_work_in(r.queue, "unknown"));
 }
 
 TEST(a_standby_forgets_a_retired_key_at_once)
@@ -339,11 +415,16 @@ int main(void)
         cmocka_unit_test(turns_go_by_namespace_and_then_by_store),
         cmocka_unit_test(routine_work_keeps_one_worker_and_otherwise_yields),
         cmocka_unit_test(nothing_takes_more_than_its_share_of_the_pool),
+        cmocka_unit_test(a_store_that_many_namespaces_use_gets_a_quarter_and_two_probes),
+        cmocka_unit_test(whatever_one_namespace_holds_another_finds_room_in_what_they_share),
+        cmocka_unit_test(a_namespace_cannot_fill_a_store_by_coming_to_it_from_others),
+        cmocka_unit_test(a_retry_does_not_wait_behind_those_of_another_namespace),
         cmocka_unit_test(a_store_is_checked_while_all_its_users_hang),
         cmocka_unit_test(the_earlier_timer_wins_and_an_add_waits_for_none),
         cmocka_unit_test(retries_double_to_seven_minutes_until_something_changes),
         cmocka_unit_test(retries_past_a_burst_are_spaced_to_ten_a_second),
         cmocka_unit_test(waiting_for_one_store_does_not_fill_another),
+        cmocka_unit_test(a_backlog_is_its_namespaces_alone),
         cmocka_unit_test(a_standby_forgets_a_retired_key_at_once),
         cmocka_unit_test(a_retired_key_runs_once_more_and_is_forgotten),
         cmocka_unit_test(workers_miss_no_wake_up_and_never_share_a_key),

@@ -218,6 +218,36 @@ TEST(pushes_to_one_key_take_turns)
     }
 }
 
+/* Pushes to "db" through `ours` while a push through `theirs` hangs in `request`. */
+static void assert_overtakes(rig *r, const kf_store *theirs, const char *request,
+                             const kf_store *ours)
+{
+    reader stuck = { r, theirs, "" };
+    rig_hold(r, request);
+    stuck.thread = kf_thread_start("pusher", push_in_background, &stuck);
+    rig_await(r, request, 0);
+    assert_ok(push(r, ours, "", "", "v"));
+    rig_hold(r, NULL);
+    kf_err_ignore(reader_finish(&stuck));
+}
+
+TEST(a_login_that_hangs_holds_no_turn)
+{
+    RIG(r);
+    kf_store *theirs = rig_store(r, "shop", VAULT(APP_ROLE_AUTH));
+    theirs->meta.name = "theirs";
+    assert_overtakes(r, theirs, LOGIN, store_holding(r, NULL, NULL));
+}
+
+TEST(namespaces_share_no_turn_where_the_server_is_not_known)
+{
+    RIG(r);
+    const char *spec = "'provider':{'webhook':{'url':'{{ `$URL` }}/%s','body':'b'}}";
+    rig_on(r, "POST /ours", 200, "");
+    assert_overtakes(r, rig_store(r, "bank", rig_text(r, spec, "theirs")), "POST /theirs",
+                     rig_store(r, "shop", rig_text(r, spec, "ours")));
+}
+
 TEST(a_secret_of_too_many_values_is_not_edited)
 {
     RIG(r);
@@ -248,6 +278,8 @@ int main(void)
         cmocka_unit_test(the_existence_test_honours_the_property),
         cmocka_unit_test(a_push_drops_the_shared_read_of_its_key_in_every_store_of_that_server),
         cmocka_unit_test(pushes_to_one_key_take_turns),
+        cmocka_unit_test(a_login_that_hangs_holds_no_turn),
+        cmocka_unit_test(namespaces_share_no_turn_where_the_server_is_not_known),
         cmocka_unit_test(a_secret_of_too_many_values_is_not_edited),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
