@@ -30,3 +30,9 @@ use_tools() {
 configure() {
     cmake -S "$project" -B "$1" -G Ninja --log-level=WARNING "${@:2}"
 }
+
+# run_unit_tests FOLDER
+run_unit_tests() (
+    use_tools
+    ctest --test-dir "$1" --parallel "$(nproc)" --output-on-failure --no-tests=error
+)
