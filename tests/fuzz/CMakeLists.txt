@@ -1,0 +1,55 @@
+# The folder NAME becomes the program fuzz_NAME: a fuzzer with KEYFERRY_FUZZ, and otherwise a test
+# that replays the folder's inputs.
+option(KEYFERRY_FUZZ "Link the fuzz targets with libFuzzer; see scripts/fuzz" OFF)
+kf_library(jansson jansson)
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+
+# Calls of each FUNCTION go to __wrap_FUNCTION.
+function(kf_wrap target scope)
+    list(TRANSFORM ARGN PREPEND LINKER:--wrap=)
+    target_link_options(${target} ${scope} ${ARGN})
+endfunction()
+
+add_library(fuzz_support OBJECT support/fuzz.c support/fences.c)
+target_include_directories(fuzz_support PUBLIC support ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(fuzz_support PUBLIC kf_json)
+kf_wrap(fuzz_support INTERFACE connect getaddrinfo kf_arena_alloc kf_file_read kf_zone_load
+    posix_spawn posix_spawnp)
+foreach(part json_mutator replay shortcuts)
+    add_library(fuzz_${part} OBJECT support/${part}.c)
+    target_link_libraries(fuzz_${part} PUBLIC fuzz_support)
+endforeach()
+kf_wrap(fuzz_shortcuts INTERFACE crypt_rn EVP_PBE_scrypt EVP_PKEY_CTX_set_rsa_keygen_bits
+    EVP_PKEY_paramgen_init)
+
+function(kf_fuzz_target name)
+    file(GLOB sources CONFIGURE_DEPENDS ${name}/*.c)
+    add_executable(fuzz_${name} ${sources})
+    target_link_libraries(fuzz_${name} PRIVATE fuzz_support ${ARGN})
+    if(KEYFERRY_FUZZ)
+        target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+    else()
+        target_link_libraries(fuzz_${name} PRIVATE fuzz_replay)
+        add_test(NAME fuzz_${name} COMMAND fuzz_${name} seeds.txt corpus.txt
+            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/${name})
+        set_tests_properties(fuzz_${name} PROPERTIES TIMEOUT 300)
+    endif()
+endfunction()
+
+kf_fuzz_target(cron)
+kf_fuzz_target(framing kf_kube)
+kf_fuzz_target(json lib_jansson)
+kf_fuzz_target(paths)
+kf_fuzz_target(replies fuzz_json_mutator kf_providers)
+kf_wrap(fuzz_replies PRIVATE kf_http_call)
+kf_fuzz_target(resources fuzz_json_mutator fuzz_shortcuts kf_sync)
+kf_fuzz_target(scalars kf_net kf_template)
+kf_fuzz_target(template fuzz_shortcuts kf_template)
+kf_fuzz_target(tzif)
+if(KEYFERRY_WITH_AZURE)
+    kf_fuzz_target(keys kf_providers)
+    kf_wrap(fuzz_keys PRIVATE kf_pkcs12_verify)
+endif()
+if(KEYFERRY_WITH_AWS AND KEYFERRY_WITH_BITWARDEN)
+    kf_fuzz_target(yaml kf_cli)
+endif()
