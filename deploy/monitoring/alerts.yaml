@@ -16,6 +16,13 @@ spec:
           annotations:
             summary: No keyferry replica is working, so nothing is refreshed or renewed.
 
+        - alert: KeyferryShardUnheld
+          expr: max by (shard) (keyferry_shard_held) == 0 and on () max(keyferry_shard_held) == 1
+          for: 5m
+          labels: {severity: critical}
+          annotations:
+            summary: No replica holds shard {{ $labels.shard }}, so nothing in its namespaces is refreshed or renewed.
+
         - alert: KeyferryStoreNotReady
           expr: |
             max by (namespace, name) (secretstore_status_condition{condition="Ready", status="False"}) == 1
@@ -106,11 +113,11 @@ spec:
             summary: "{{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} has been paused for a day."
 
         - alert: KeyferryBacklog
-          expr: histogram_quantile(0.9, sum by (le) (rate(keyferry_queue_wait_seconds_bucket[5m]))) > 30
+          expr: max(histogram_quantile(0.9, sum by (instance, le) (rate(keyferry_queue_wait_seconds_bucket[5m])))) > 30
           for: 15m
           labels: {severity: warning}
           annotations:
-            summary: A tenth of keyferry's work waits over 30 s for a worker.
+            summary: A tenth of a keyferry replica's work waits over 30 s for a worker.
 
         - alert: KeyferryProviderSlow
           expr: |

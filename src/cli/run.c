@@ -15,7 +15,7 @@ typedef struct {
     kf_operator *op;
     kf_election *election;
     kf_cancel *stop, *elected_or_stop, *stopped;
-    atomic_bool listed;
+    atomic_bool ready;
     kf_err *failure;
 } process;
 
@@ -30,15 +30,20 @@ static int serve_health(void *context, kf_buf *body)
  */
 static int serve_readiness(void *context, kf_buf *body)
 {
-    bool listed = ((process *)context)->listed;
-    kf_buf_add_str(body, listed ? "ok\n" : "waiting for the API server's first lists\n");
-    return listed ? 200 : 503;
+    bool ready = ((process *)context)->ready;
+    kf_buf_add_str(body, ready ? "ok\n" : "waiting for the API server's first lists\n");
+    return ready ? 200 : 503;
 }
 
 static int serve_metrics(void *context, kf_buf *body)
 {
     kf_operator_metrics(((process *)context)->op, body);
     return 200;
+}
+
+static void on_standby(void *context)
+{
+    ((process *)context)->ready = true;
 }
 
 static void on_won(void *context)
@@ -64,6 +69,7 @@ static kf_err *become_leader(process *p)
 {
     kf_election_options options = p->settings->election;
     options.namespace = kf_kube_config_namespace(p->kube.config);
+    options.stands_by = on_standby;
     options.won = on_won;
     options.lost = on_lost;
     options.context = p;
@@ -73,16 +79,31 @@ static kf_err *become_leader(process *p)
     return NULL;
 }
 
+/* A standby keeps its caches warm. */
+static kf_err *watch_and_win(process *p)
+{
+    KF_CHECK(kf_operator_watch(p->op, 0, p->stop));
+    p->ready = p->settings->elect;
+    return p->settings->elect ? become_leader(p) : NULL;
+}
+
+/* Among shards it cannot: it would have to cache them all. */
+static kf_err *win_and_watch(process *p)
+{
+    KF_CHECK(become_leader(p));
+    if (kf_cancel_fired(p->stop)) {
+        return NULL;
+    }
+    p->ready = false;
+    return kf_operator_watch(p->op, kf_election_shard(p->election), p->stop);
+}
+
 static kf_err *operate(process *p)
 {
-    KF_CHECK(kf_operator_wait_listed(p->op, p->stop));
-    if (p->settings->elect) {
-        p->listed = true;
-        KF_CHECK(become_leader(p));
-    }
+    KF_CHECK(p->settings->controller.shards > 1 ? win_and_watch(p) : watch_and_win(p));
     if (!kf_cancel_fired(p->stop)) {
         kf_operator_start_workers(p->op);
-        p->listed = true;
+        p->ready = true;
         kf_log(KF_INFO, "syncing");
         kf_sleep(p->stop, KF_NEVER);
     }

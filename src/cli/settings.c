@@ -50,6 +50,8 @@ const kf_flag kf_settings_flags[] = {
     FLAG("template-right-delimiter", STRING, controller.right_delimiter, "}}", "Closes it."),
     FLAG("enable-leader-election", SWITCH, elect, "false",
          "Work only while holding the Lease. Needed with more than one replica."),
+    FLAG("shards", COUNT, controller.shards, "1",
+         "Divide the namespaces among so many replicas, 1 to 64. Over 1, it turns election on."),
     FLAG("leader-election-id", STRING, election.name, "external-secrets-controller",
          "The Lease's name, in the pod's or the context's namespace."),
     FLAG("leader-election-lease-duration", DURATION, election.lease_duration, "15s",
@@ -142,6 +144,12 @@ kf_err *kf_settings_parse(int argc, char **argv, kf_arena *arena, kf_settings *s
     KF_CHECK(parse_level(settings->log_level_name, &settings->log_level));
     kf_operator_options *controller = &settings->controller;
     KF_CHECK(check_namespaces(&controller->namespaces));
+    if (controller->shards < 1 || controller->shards > KF_MOST_SHARDS) {
+        return kf_fail(KF_INVALID, "--shards must be from 1 to %d", KF_MOST_SHARDS);
+    }
+    settings->elect |= controller->shards > 1;
+    settings->election.shards = controller->shards;
+    controller->lease_name = settings->election.name;
     KF_CHECK(settings->elect ? kf_election_check(&settings->election) : NULL);
     if (settings->metrics_auth && !settings->metrics_secure) {
         return kf_fail(KF_INVALID, "--metrics-auth needs --metrics-secure");

@@ -32,6 +32,7 @@ struct kf_cache {
     size_t deletion_count;
     void (*changed)(void *context, const kf_change *);
     void (*sighted)(void *context, const kf_sighting *);
+    bool (*outline)(kf_span object, kf_buf *text);
     void *context;
 };
 
@@ -43,6 +44,15 @@ kf_cache *kf_cache_new(const kf_resource *resource,
     cache->resource = resource;
     cache->changed = changed;
     cache->context = context;
+    return cache;
+}
+
+kf_cache *kf_cache_of_outlines(const kf_resource *resource,
+                               bool (*outline)(kf_span object, kf_buf *text),
+                               void (*changed)(void *context, const kf_change *), void *context)
+{
+    kf_cache *cache = kf_cache_new(resource, changed, context);
+    cache->outline = outline;
     return cache;
 }
 
@@ -168,8 +178,9 @@ static void note_deletion(kf_cache *cache, const char *key)
     *place = kf_map_put(&cache->deleted, key, (void *)place);
 }
 
-static void store_object(const kf_cache_feed *feed, const digested *object, kf_change *change,
-                         kf_sighting *sighting)
+/* Returns whether `text` differs from what was kept. */
+static bool store_object(const kf_cache_feed *feed, const digested *object, const char *text,
+                         kf_change *change, kf_sighting *sighting)
 {
     kf_cache *cache = feed->cache;
     KF_LOCK(&cache->lock);
@@ -191,11 +202,13 @@ static void store_object(const kf_cache_feed *feed, const digested *object, kf_c
     if (entry->is_behind && entry->expected_status == status_checksum(object->status)) {
         entry->is_behind = false;
     }
-    kf_str_set(&entry->text, object->text.data);
+    bool differs = entry->text == NULL || !kf_str_equal(entry->text, text);
+    kf_str_set(&entry->text, text);
     entry->id = object->id;
     entry->list_number = feed->list_number;
     sighting->former_readiness = entry->tally.readiness;
     sighting->readiness = entry->tally.readiness = readiness_of(object->status);
+    return differs;
 }
 
 static void announce(const kf_cache *cache, kf_sighting *sighting)
@@ -206,15 +219,14 @@ static void announce(const kf_cache *cache, kf_sighting *sighting)
     }
 }
 
-static void on_put(void *context, kf_span text)
+static void put_whole(const kf_cache_feed *feed, kf_span text)
 {
-    const kf_cache_feed *feed = context;
     kf_cache *cache = feed->cache;
     digested object = { 0 };
     digest_object(cache, text, &object);
     kf_change change = { .key = object.key.text };
     kf_sighting sighting = { .key = object.key.text, .text = kf_buf_span(&object.text) };
-    store_object(feed, &object, &change, &sighting);
+    store_object(feed, &object, object.text.data, &change, &sighting);
     if (!sighting.status_only) {
         KF_AUTO(kf_json_free) kf_json *tree = NULL;
         KF_AUTO(kf_err_free) kf_err *err = kf_json_parse(kf_buf_span(&object.text), &tree);
@@ -229,30 +241,72 @@ static void on_put(void *context, kf_span text)
     kf_buf_clear(&object.text);
 }
 
-static void remove_key(kf_cache *cache, const char *key)
+/* Returns whether it was there. */
+static bool remove_key(kf_cache *cache, const char *key)
 {
     pthread_mutex_lock(&cache->lock);
     cached *entry = kf_map_remove(&cache->objects, key);
-    if (entry != NULL) {
+    if (entry != NULL && cache->outline == NULL && !entry->memo.is_of_other_class) {
         note_deletion(cache, key);
     }
     pthread_mutex_unlock(&cache->lock);
-    if (entry != NULL) {
+    if (entry == NULL) {
+        return false;
+    }
+    if (cache->changed != NULL) {
         cache->changed(cache->context,
                        &(kf_change){ .key = key, .new_spec = true, .was_known = true });
-        announce(cache, &(kf_sighting){ .key = key,
-                                        .text = KF_SPAN(""),
-                                        .readiness = KF_READY_DELETED,
-                                        .former_readiness = entry->tally.readiness });
     }
+    announce(cache, &(kf_sighting){ .key = key,
+                                    .text = KF_SPAN(""),
+                                    .readiness = KF_READY_DELETED,
+                                    .former_readiness = entry->tally.readiness });
     free_cached(entry);
+    return true;
+}
+
+static kf_key key_of(const kf_cache *cache, kf_span object)
+{
+    return kf_key_of_object(cache->resource->kind, kf_json_member(object, "metadata"));
+}
+
+static void put_outline(const kf_cache_feed *feed, kf_span text)
+{
+    kf_cache *cache = feed->cache;
+    KF_AUTO(kf_buf_clear) kf_buf outline = { 0 };
+    if (!cache->outline(text, &outline)) {
+        remove_key(cache, key_of(cache, text).text);
+        return;
+    }
+    digested object = { 0 };
+    digest_object(cache, text, &object);
+    kf_change change = { .key = object.key.text };
+    kf_sighting sighting = { .key = object.key.text, .text = kf_buf_span(&object.text) };
+    if (store_object(feed, &object, outline.data, &change, &sighting) && cache->changed != NULL) {
+        cache->changed(cache->context, &change);
+    }
+    announce(cache, &sighting);
+    kf_buf_clear(&object.text);
+}
+
+static void on_put(void *context, kf_span text)
+{
+    const kf_cache_feed *feed = context;
+    if (feed->cache->outline != NULL) {
+        put_outline(feed, text);
+    } else {
+        put_whole(feed, text);
+    }
 }
 
 static void on_remove(void *context, kf_span object)
 {
     kf_cache *cache = ((const kf_cache_feed *)context)->cache;
-    remove_key(cache,
-               kf_key_of_object(cache->resource->kind, kf_json_member(object, "metadata")).text);
+    kf_key key = key_of(cache, object);
+    if (!remove_key(cache, key.text) && cache->outline != NULL) {
+        announce(cache, &(kf_sighting){
+                            .key = key.text, .text = KF_SPAN(""), .readiness = KF_READY_DELETED });
+    }
 }
 
 static void on_list_begin(void *context)

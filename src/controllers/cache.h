@@ -36,6 +36,12 @@ typedef struct kf_cache kf_cache;
  */
 kf_cache *kf_cache_new(const kf_resource *resource,
                        void (*changed)(void *context, const kf_change *), void *context);
+/* Keeps only the JSON that `outline` writes for an object, and no object for which that gives
+ * false. `changed` may be NULL. It runs when an outline comes, goes or changes, and gets only the
+ * key. Sightings have the whole text, and include the deletions of objects that were not kept. */
+kf_cache *kf_cache_of_outlines(const kf_resource *resource,
+                               bool (*outline)(kf_span object, kf_buf *text),
+                               void (*changed)(void *context, const kf_change *), void *context);
 void kf_cache_free(kf_cache **cache);
 
 /* `sighted` runs after `changed`, in the same way. Set it before any watch starts. */

@@ -56,6 +56,7 @@ typedef struct {
 struct kf_operator {
     kf_operator_options options;
     const kf_kube *kube;
+    kf_shard shard;
     kf_cancel *stopping;    /* Interrupts reads. */
     kf_cancel *out_of_time; /* Interrupts writes too. */
     kf_queue *queue;
@@ -64,16 +65,22 @@ struct kf_operator {
     struct kf_roster *roster;
     kf_sessions *sessions;
     kf_events *events;
-    kf_cache *caches[KF_CACHED_KINDS]; /* That of a kind which is not served stays empty. */
+    kf_cache *caches[KF_CACHED_KINDS];  /* That of a kind which is not served stays empty. */
+    kf_cache *foreign[KF_CACHED_KINDS]; /* Mostly NULL; see foreign.h. */
     kf_pass_totals totals[KF_CACHED_KINDS];
     kf_watches *watches;
     kf_restart_board *restarts;
+    pthread_mutex_t turns_lock;
+    kf_map turn_ends; /* The uids of the Leases that held up a push, to when each runs out. */
     pthread_t *workers;
     atomic_bool working;
 };
 
 /* Whether --namespace includes it. */
 bool kf_serves_namespace(const kf_operator *op, const char *namespace);
+
+/* Whether this replica writes that namespace's objects or, with "", the cluster-scoped ones. */
+bool kf_in_our_shard(const kf_operator *op, const char *namespace);
 
 /* Whether the store's `controller` is empty or our class. */
 bool kf_is_our_store(const kf_operator *op, const kf_json *store);

@@ -13,6 +13,7 @@ void kf_examination_open(kf_examination *exam, kf_pass *pass)
 
 void kf_examination_close(kf_examination *exam)
 {
+    exam->pass->snapshot.memo.is_of_other_class = exam->sources.is_foreign;
     kf_json_free(&exam->record_annotations);
     kf_keeper_close(&exam->keeper);
     kf_target_close(&exam->target);

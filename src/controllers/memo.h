@@ -15,7 +15,8 @@ typedef struct {
     bool sync_owed;     /* A template source changed or a clean-up failed, and no sync has succeeded
                            since. */
     bool paused;        /* As the last pass found it. */
-    bool has_no_record; /* In the version that the index knows. */
+    bool is_of_other_class; /* Likewise. Its own controller then reports its metrics. */
+    bool has_no_record;     /* In the version that the index knows. */
     int64_t synced_at;
     kf_rotation_figures rotation;
     kf_target_memo target;

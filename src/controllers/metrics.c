@@ -99,11 +99,23 @@ static void add_queue(kf_operator *op, kf_buf *page)
                   depth);
 }
 
+/* Every replica names every shard, so that one without a holder still has a series. */
+static void add_shards(const kf_operator *op, bool working, kf_buf *page)
+{
+    kf_expose_header(page, "keyferry_shard_held", "gauge",
+                     "1 for the shard that this replica works on, 0 for the others.");
+    for (size_t i = 0; op->options.shards > 1 && i < op->options.shards; i++) {
+        kf_buf_printf(page, "keyferry_shard_held{shard=\"%zu\"} %d\n", i,
+                      working && i == op->shard.index);
+    }
+}
+
 void kf_operator_metrics(kf_operator *op, kf_buf *page)
 {
     add_process(page);
     bool working = op->working;
-    add_single(page, "keyferry_leader", "gauge", "1 on the replica that does the work.", working);
+    add_single(page, "keyferry_leader", "gauge", "1 on a replica that does the work.", working);
+    add_shards(op, working, page);
     /* A standby would double every object's series. */
     if (!working) {
         return;

@@ -43,10 +43,16 @@ static void add_labels(const family *f, const kf_cached_view *object, kf_buf *la
     kf_expose_label(labels, "namespace", kf_span_of(parts.namespace));
 }
 
+static bool is_of_other_class(const kf_cached_view *object)
+{
+    return object->memo != NULL && object->memo->is_of_other_class;
+}
+
 static void add_measure(void *context, const kf_cached_view *object)
 {
     const family *f = context;
-    double value = object->tally->readiness == KF_READY_DELETED ? -1 : f->measure(object);
+    bool is_shown = object->tally->readiness != KF_READY_DELETED && !is_of_other_class(object);
+    double value = is_shown ? f->measure(object) : -1;
     if (value >= 0) {
         KF_AUTO(kf_buf_clear) kf_buf labels = { 0 };
         add_labels(f, object, &labels);
@@ -64,7 +70,7 @@ static void add_condition(void *context, const kf_cached_view *object)
         kf_buf_printf(f->page, "%s{condition=\"Deleted\",%s,status=\"False\"} 1\n", f->name,
                       labels.data);
     }
-    if (readiness != KF_READY_TRUE && readiness != KF_READY_FALSE) {
+    if ((readiness != KF_READY_TRUE && readiness != KF_READY_FALSE) || is_of_other_class(object)) {
         return;
     }
     for (kf_readiness status = KF_READY_TRUE; status <= KF_READY_FALSE; status++) {
@@ -190,7 +196,10 @@ void kf_object_metrics(kf_operator *op, kf_buf *page)
 {
     family f = { .page = page, .extended_labels = op->options.extended_metric_labels };
     for (kf_own_kind kind = 0; kind < KF_OWN_KINDS; kind++) {
-        add_kind(op, f, kind);
+        /* Every shard caches the ClusterSecretStores, and one reports them. */
+        if (kf_controllers[kind]->resource.namespaced || kf_in_our_shard(op, "")) {
+            add_kind(op, f, kind);
+        }
     }
     for (size_t i = 0; i < KF_COUNT(measures); i++) {
         f.name = measures[i].name;

@@ -1,4 +1,5 @@
 #include "cluster.h"
+#include "foreign.h"
 #include "keyferry/base/stack.h"
 #include "pass.h"
 #include "spread/roster.h"
@@ -23,17 +24,23 @@ bool kf_serves_namespace(const kf_operator *op, const char *namespace)
     return op->options.namespaces.count == 0 || kf_strings_have(&op->options.namespaces, namespace);
 }
 
-static bool is_turned_on(const kf_operator_options *options, kf_own_kind kind)
+bool kf_in_our_shard(const kf_operator *op, const char *namespace)
 {
+    return kf_shard_of(namespace, op->shard.count) == op->shard.index;
+}
+
+static bool is_turned_on(const kf_operator *op, kf_own_kind kind)
+{
+    const kf_operator_options *options = &op->options;
     switch (kind) {
     case KF_CLUSTER_STORES:
         return options->use_cluster_stores;
     case KF_PUSH_SECRETS:
         return options->push_secrets;
     case KF_CLUSTER_EXTERNAL_SECRETS:
-        return options->cluster_external_secrets;
+        return options->cluster_external_secrets && kf_in_our_shard(op, "");
     case KF_CLUSTER_PUSH_SECRETS:
-        return options->cluster_push_secrets;
+        return options->cluster_push_secrets && kf_in_our_shard(op, "");
     case KF_NAMESPACES:
         return options->use_cluster_stores || options->cluster_external_secrets ||
                options->cluster_push_secrets;
@@ -65,18 +72,26 @@ static void start_watches(kf_operator *op)
 {
     static const kf_resource *const indexed[] = { &kf_secrets, &kf_config_maps,
                                                   &kf_service_accounts };
-    op->watches = kf_watches_new(op->kube, op->index, &op->options.namespaces);
+    op->watches = kf_watches_new(op->kube, op->index, &op->options.namespaces, op->shard);
     for (size_t i = 0; i < KF_CACHED_KINDS; i++) {
         op->caches[i] = kf_cache_new(&kf_controllers[i]->resource, kf_controllers[i]->changed, op);
-        kf_cache_observe(op->caches[i], tell_controllers);
+        op->foreign[i] = kf_foreign_cache_new(op, (kf_own_kind)i);
+        /* Only the parents look on, and shard 0 has those. */
+        if (kf_in_our_shard(op, "")) {
+            kf_cache_observe(op->caches[i], tell_controllers);
+        }
+        if (op->foreign[i] != NULL) {
+            kf_cache_observe(op->foreign[i], tell_controllers);
+        }
     }
     for (kf_own_kind kind = 0; kind < KF_CACHED_KINDS; kind++) {
         const kf_watched watched = { .resource = &kf_controllers[kind]->resource,
                                      .cache = op->caches[kind],
+                                     .foreign = op->foreign[kind],
                                      .indexed = kind == KF_NAMESPACES,
                                      .metadata_only = kind >= KF_OWN_KINDS,
                                      .optional = can_do_without(&op->options, kind) };
-        if (is_turned_on(&op->options, kind)) {
+        if (is_turned_on(op, kind)) {
             kf_watches_add(op->watches, &watched);
         }
     }
@@ -98,7 +113,7 @@ kf_operator *kf_operator_new(const kf_kube *kube, const kf_operator_options *opt
     op->index = kf_index_new(kf_dependency_changed, op);
     op->health = kf_health_new(op->queue);
     op->roster = kf_roster_new(op->queue);
-    op->restarts = kf_restart_board_new(options->restarts_per_minute, &kf_system_clock);
+    pthread_mutex_init(&op->turns_lock, NULL);
     op->events = kf_events_start(kube);
     op->sessions = kf_sessions_new(&(kf_sessions_options){
         .http = kube->http,
@@ -107,12 +122,22 @@ kf_operator *kf_operator_new(const kf_kube *kube, const kf_operator_options *opt
         .own_token_file = options->own_token_file,
         .own_identity_servers = options->own_identity_servers,
     });
-    start_watches(op);
     return op;
 }
 
-kf_err *kf_operator_wait_listed(kf_operator *op, kf_cancel *cancel)
+/* The parts add up to `whole`, but no shard is left with none. */
+static size_t part_of(size_t whole, kf_shard shard)
 {
+    size_t part = whole / shard.count + (shard.index < whole % shard.count);
+    return whole > 0 ? KF_MAX(part, 1U) : 0;
+}
+
+kf_err *kf_operator_watch(kf_operator *op, size_t shard, kf_cancel *cancel)
+{
+    op->shard = (kf_shard){ shard, op->options.shards };
+    op->restarts =
+        kf_restart_board_new(part_of(op->options.restarts_per_minute, op->shard), &kf_system_clock);
+    start_watches(op);
     return kf_watches_wait_listed(op->watches, cancel);
 }
 
@@ -161,7 +186,9 @@ void kf_operator_free(kf_operator **slot)
     kf_sessions_free(&op->sessions);
     for (size_t i = 0; i < KF_CACHED_KINDS; i++) {
         kf_cache_free(&op->caches[i]);
+        kf_cache_free(&op->foreign[i]);
     }
+    kf_map_clear(&op->turn_ends, kf_free);
     kf_roster_free(&op->roster);
     kf_restart_board_free(&op->restarts);
     kf_health_free(&op->health);

@@ -60,8 +60,12 @@ static kf_err *report(kf_pass *pass, const kf_validation *validation, const kf_e
     KF_AUTO(kf_buf_clear) kf_buf message = { 0 };
     kf_buf_printf(&message, "%s%s%s", verdicts[validation->verdict].phrase, cause ? ": " : "",
                   kf_err_text(cause));
-    kf_pass_event(pass, cause ? KF_WARNING : KF_NORMAL, reason, kf_buf_str(&message));
-    if (validation->unmaintained &&
+    /* Every shard checks a ClusterSecretStore for its own users, and one says what it found. */
+    bool publishes = kf_in_our_shard(pass->op, pass->meta.namespace);
+    if (publishes) {
+        kf_pass_event(pass, cause ? KF_WARNING : KF_NORMAL, reason, kf_buf_str(&message));
+    }
+    if (publishes && validation->unmaintained &&
         kf_json_get(pass->meta.annotations, IGNORE_MAINTENANCE) == NULL) {
         kf_pass_event(pass, KF_WARNING, "StoreUnmaintained",
                       "this provider is meant for tests, not for production");
@@ -79,7 +83,7 @@ static kf_err *report(kf_pass *pass, const kf_validation *validation, const kf_e
     if (validation->verdict == KF_STORE_VALID) {
         kf_json_set_str(status, "capabilities", validation->capabilities);
     }
-    return kf_pass_write_status(pass, status);
+    return publishes ? kf_pass_write_status(pass, status) : NULL;
 }
 
 static kf_err *check(kf_pass *pass)
@@ -87,7 +91,9 @@ static kf_err *check(kf_pass *pass)
     kf_operator *op = pass->op;
     const char *key = pass->job->key;
     const kf_json *object = pass->snapshot.object;
-    if (!kf_is_our_store(op, object) || (pass->kind == KF_STORES && !op->options.check_stores)) {
+    pass->snapshot.memo.is_of_other_class = !kf_is_our_store(op, object);
+    if (pass->snapshot.memo.is_of_other_class ||
+        (pass->kind == KF_STORES && !op->options.check_stores)) {
         kf_health_wake(op->health, key, "");
         return NULL;
     }

@@ -6,7 +6,8 @@ typedef struct member {
     kf_arena strings;
     const char *name; /* "KIND/NAMESPACE" */
     kf_resource resource;
-    kf_cache_feed to_cache;
+    kf_shard shard;
+    kf_cache_feed to_cache, to_foreign;
     kf_index_feed to_index;
     kf_watch *watch;
     bool lasting, required;
@@ -23,17 +24,39 @@ struct kf_watches {
     const kf_kube *kube;
     kf_index *index;
     const kf_strings *namespaces;
+    kf_shard shard;
     pthread_mutex_t lock;
     kf_map members; /* By name. */
     kf_map demands; /* By "USER\nNAME". */
     size_t demanded;
 };
 
+/* The feed of the cache that takes `object`, or NULL. Every shard uses the ClusterSecretStores, and
+ * shard 0 chooses among all namespaces. */
+static kf_cache_feed *cache_feed_for(member *m, kf_span object)
+{
+    kf_cache_feed *feed = &m->to_cache;
+    bool is_namespace = kf_str_equal(m->resource.kind, kf_namespaces.kind);
+    bool is_divided = is_namespace ? m->shard.index > 0 : m->resource.namespaced;
+    if (feed->cache != NULL && m->shard.count > 1 && is_divided) {
+        KF_AUTO(kf_buf_clear) kf_buf namespace = { 0 };
+        kf_json_unquote(&namespace, kf_json_member(kf_json_member(object, "metadata"),
+                                                   is_namespace ? "name" : "namespace"));
+        if (kf_shard_of(kf_buf_str(&namespace), m->shard.count) != m->shard.index) {
+            feed = &m->to_foreign;
+        }
+    }
+    return feed->cache ? feed : NULL;
+}
+
 static void on_list_begin(void *context)
 {
     member *m = context;
     if (m->to_cache.cache != NULL) {
         kf_cache_handler.list_begin(&m->to_cache);
+    }
+    if (m->to_foreign.cache != NULL) {
+        kf_cache_handler.list_begin(&m->to_foreign);
     }
     if (m->to_index.index != NULL) {
         kf_index_handler.list_begin(&m->to_index);
@@ -43,8 +66,9 @@ static void on_list_begin(void *context)
 static void on_put(void *context, kf_span object)
 {
     member *m = context;
-    if (m->to_cache.cache != NULL) {
-        kf_cache_handler.put(&m->to_cache, object);
+    kf_cache_feed *feed = cache_feed_for(m, object);
+    if (feed != NULL) {
+        kf_cache_handler.put(feed, object);
     }
     if (m->to_index.index != NULL) {
         kf_index_handler.put(&m->to_index, object);
@@ -54,8 +78,9 @@ static void on_put(void *context, kf_span object)
 static void on_remove(void *context, kf_span object)
 {
     member *m = context;
-    if (m->to_cache.cache != NULL) {
-        kf_cache_handler.remove(&m->to_cache, object);
+    kf_cache_feed *feed = cache_feed_for(m, object);
+    if (feed != NULL) {
+        kf_cache_handler.remove(feed, object);
     }
     if (m->to_index.index != NULL) {
         kf_index_handler.remove(&m->to_index, object);
@@ -68,6 +93,9 @@ static void on_list_end(void *context)
     if (m->to_cache.cache != NULL) {
         kf_cache_handler.list_end(&m->to_cache);
     }
+    if (m->to_foreign.cache != NULL) {
+        kf_cache_handler.list_end(&m->to_foreign);
+    }
     if (m->to_index.index != NULL) {
         kf_index_handler.list_end(&m->to_index);
     }
@@ -75,10 +103,12 @@ static void on_list_end(void *context)
 
 static const kf_watch_handler feed_both = { on_list_begin, on_put, on_remove, on_list_end };
 
-kf_watches *kf_watches_new(const kf_kube *kube, kf_index *index, const kf_strings *namespaces)
+kf_watches *kf_watches_new(const kf_kube *kube, kf_index *index, const kf_strings *namespaces,
+                           kf_shard shard)
 {
     kf_watches *watches = kf_alloc(sizeof *watches);
-    *watches = (kf_watches){ .kube = kube, .index = index, .namespaces = namespaces };
+    *watches =
+        (kf_watches){ .kube = kube, .index = index, .namespaces = namespaces, .shard = shard };
     pthread_mutex_init(&watches->lock, NULL);
     return watches;
 }
@@ -129,6 +159,9 @@ static member *find_or_start(kf_watches *watches, const kf_watched *watched, con
     m->resource = (kf_resource){ keep(m, resource->api_version), keep(m, resource->kind),
                                  keep(m, resource->plural), resource->namespaced };
     m->to_cache = (kf_cache_feed){ .cache = watched->cache, .namespace = keep(m, namespace) };
+    m->to_foreign =
+        (kf_cache_feed){ .cache = watched->foreign, .namespace = m->to_cache.namespace };
+    m->shard = watches->shard;
     m->to_index = (kf_index_feed){
         .index = watched->indexed ? watches->index : NULL,
         .kind = keep(m, kf_key_kind(resource).text),

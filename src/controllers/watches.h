@@ -5,21 +5,26 @@
 #include "cache.h"
 #include "index.h"
 #include "keyferry/api/decode.h"
+#include "keyferry/kube/shards.h"
 
 /* Each costs a thread and a connection, and tenants name the kinds. */
 enum { KF_MOST_DEMANDED_KINDS = 64 };
 
 typedef struct kf_watches kf_watches;
 
-/* Borrows all three. With no `namespaces`, one watch covers the cluster. */
-kf_watches *kf_watches_new(const kf_kube *kube, kf_index *index, const kf_strings *namespaces);
+/* Borrows the first three. With no `namespaces`, one watch covers the cluster. Caches get only the
+ * objects of `shard`. The index sees them all, since a ClusterSecretStore's credentials can be
+ * anywhere, and keeps only what this replica uses. */
+kf_watches *kf_watches_new(const kf_kube *kube, kf_index *index, const kf_strings *namespaces,
+                           kf_shard shard);
 void kf_watches_free(kf_watches **watches); /* Stops them all. */
 
 typedef struct {
     const kf_resource *resource; /* Copied. */
     kf_cache *cache;             /* May be NULL. */
     bool indexed, metadata_only;
-    bool optional; /* As in kf_watch_options. */
+    bool optional;     /* As in kf_watch_options. */
+    kf_cache *foreign; /* If not NULL, it gets the other shards' objects. */
 } kf_watched;
 
 /* Starts a lasting watch. Add them all before any other call. */

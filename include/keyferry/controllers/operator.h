@@ -2,13 +2,13 @@
 #pragma once
 
 #include "keyferry/api/decode.h"
-#include "keyferry/kube/client.h"
+#include "keyferry/kube/shards.h"
 
 typedef struct {
     const char *controller_class;
     kf_strings namespaces; /* Empty: all of them. */
-    const char *own_namespace;
-    size_t workers, restarts_per_minute;
+    const char *own_namespace, *lease_name;
+    size_t shards, workers, restarts_per_minute;
     bool check_stores, use_cluster_stores, flood_gate, extended_metric_labels, generic_targets;
     bool push_secrets, cluster_external_secrets, cluster_push_secrets;
     int64_t store_interval;
@@ -22,9 +22,10 @@ typedef struct {
 
 typedef struct kf_operator kf_operator;
 
-/* Starts the watches. It borrows `kube`, and the strings in `options`. */
+/* Borrows `kube`, and the strings in `options`. */
 kf_operator *kf_operator_new(const kf_kube *kube, const kf_operator_options *options);
-KF_MUST_USE kf_err *kf_operator_wait_listed(kf_operator *op, kf_cancel *cancel);
+/* Starts the watches for that shard's objects, and waits for their first lists. Call it once. */
+KF_MUST_USE kf_err *kf_operator_watch(kf_operator *op, size_t shard, kf_cancel *cancel);
 void kf_operator_start_workers(kf_operator *op);
 
 /* Interrupts reads, and gives a sync that has begun to write 20 s to finish. Afterwards nothing is

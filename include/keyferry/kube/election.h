@@ -1,8 +1,8 @@
-/* Leader election on a Lease. It has its own thread and connection, so no other work can delay a
- * renewal. */
+/* Leader election on a Lease, or on one for each shard. It has its own thread and connection, so no
+ * other work can delay a renewal. */
 #pragma once
 
-#include "keyferry/kube/client.h"
+#include "keyferry/kube/shards.h"
 
 typedef struct {
     const char *namespace, *name; /* Borrowed. */
@@ -13,6 +13,9 @@ typedef struct {
     void (*won)(void *context);
     void (*lost)(void *context);
     void *context;
+    size_t shards; /* Up to KF_MOST_SHARDS. 0 means 1. */
+    /* If not NULL, it runs like `won` after each round that read the Leases and won none. */
+    void (*stands_by)(void *context);
 } kf_election_options;
 
 typedef struct kf_election kf_election;
@@ -27,6 +30,8 @@ KF_MUST_USE kf_err *kf_election_start(kf_kube_config *config, const kf_election_
 /* Whether the last accepted renewal is still within its deadline. A process that was paused finds
  * out here, before the election's thread has run. */
 bool kf_election_leading(const kf_election *election);
+
+size_t kf_election_shard(const kf_election *election); /* The one held, after `won`. */
 
 /* Stops renewing, and hands the Lease back if it is still ours. Stop all writers first. */
 void kf_election_stop(kf_election **handle);

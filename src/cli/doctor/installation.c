@@ -5,7 +5,6 @@
 /* The Lease's times are another machine's. */
 enum { CLOCK_SKEW_SECONDS = 30 };
 
-static const kf_resource leases = { "coordination.k8s.io/v1", "Lease", "leases", true };
 static const kf_resource pods = { "v1", "Pod", "pods", true };
 
 static kf_err *is_served(const kf_visit *visit, const char *api_version, const char *kind,
@@ -89,7 +88,7 @@ static bool is_fresh(const kf_json *lease)
     int64_t renewed = 0;
     int64_t duration = 0;
     kf_json_int(kf_json_get(lease, "spec", "leaseDurationSeconds"), &duration);
-    return *kf_json_get_str(lease, "spec", "holderIdentity") != '\0' &&
+    return *kf_lease_replica(lease) != '\0' &&
            kf_time_parse(kf_json_get_str(lease, "spec", "renewTime"), &renewed) &&
            kf_wall_now() / KF_SECOND - renewed - CLOCK_SKEW_SECONDS <= duration;
 }
@@ -137,6 +136,79 @@ static char *pod_trouble(const kf_visit *visit, const kf_deployment *d)
     return NULL;
 }
 
+/* The holders of a Deployment's shards. */
+typedef struct {
+    size_t held, rivals; /* The latter is the other --shards that a fresh Lease shows, or 0. */
+    kf_buf vacant, asked_for;
+    kf_err *unread;
+} shard_census;
+
+static void census_clear(shard_census *census)
+{
+    kf_buf_clear(&census->vacant);
+    kf_buf_clear(&census->asked_for);
+    kf_err_free(&census->unread);
+}
+
+static void count_shards(const kf_visit *visit, const kf_deployment *d, shard_census *census)
+{
+    size_t count = d->settings.controller.shards;
+    const char *asked = visit->connection.namespace;
+    for (size_t i = 0; i < count && census->unread == NULL; i++) {
+        KF_AUTO(kf_str_free) char *name = kf_shard_lease_name(d->settings.election.name, i);
+        KF_AUTO(kf_json_free) kf_json *lease = NULL;
+        census->unread =
+            kf_connection_get(&visit->connection, &kf_leases, d->meta.namespace, name, &lease);
+        const char *holder = is_fresh(lease) ? kf_lease_replica(lease) : "";
+        if (*holder != '\0' && kf_lease_shards(lease) != count) {
+            census->rivals = kf_lease_shards(lease);
+            holder = "";
+        }
+        if (*holder == '\0') {
+            kf_buf_printf(&census->vacant, "%s%zu", census->vacant.len ? ", " : "", i);
+        } else {
+            census->held++;
+        }
+        if (asked != NULL && kf_shard_of(asked, count) == i) {
+            kf_buf_printf(&census->asked_for, "; namespace %s is in shard %zu%s%s", asked, i,
+                          *holder ? ", held by " : "", holder);
+        }
+    }
+}
+
+/* Gives false if no shard has a holder, which has the same causes as without shards. */
+static bool examine_shards(const kf_visit *visit, const kf_deployment *d, const char *who,
+                           kf_chain *chain)
+{
+    size_t count = d->settings.controller.shards;
+    KF_AUTO(census_clear) shard_census census = { 0 };
+    count_shards(visit, d, &census);
+    const char *asked_for = kf_buf_str(&census.asked_for);
+    if (census.held == 0 && census.rivals == 0) {
+        return false;
+    }
+    if (census.unread != NULL) {
+        kf_chain_add(chain, KF_LINK_OPERATOR, KF_UNTRIED, "%s: %s", who,
+                     kf_err_text(census.unread));
+    } else if (census.held == count) {
+        kf_chain_add(chain, KF_LINK_OPERATOR, KF_SOUND, "%s: each of its %zu shards has a holder%s",
+                     who, count, asked_for);
+    } else if (census.held == 0) {
+        kf_chain_add(chain, KF_LINK_OPERATOR, KF_BROKEN,
+                     "%s has --shards=%zu, and waits for replicas with --shards=%zu", who, count,
+                     census.rivals)
+            ->fix = "let the rollout finish, or stop those replicas";
+    } else {
+        kf_link_advise(chain,
+                       kf_chain_add(chain, KF_LINK_OPERATOR, KF_BROKEN,
+                                    "%s: of its %zu shards, these have no holder: %s%s", who, count,
+                                    kf_buf_str(&census.vacant), asked_for),
+                       "run at least %zu replicas; see kubectl get -n %s pods,leases", count,
+                       d->meta.namespace);
+    }
+    return true;
+}
+
 static void examine_life(const kf_visit *visit, const kf_deployment *d, kf_chain *chain)
 {
     const char *namespace = d->meta.namespace;
@@ -144,8 +216,8 @@ static void examine_life(const kf_visit *visit, const kf_deployment *d, kf_chain
     KF_AUTO(kf_str_free) char *who = kf_format("Deployment %s/%s", namespace, d->meta.name);
     KF_AUTO(kf_json_free) kf_json *lease = NULL;
     KF_AUTO(kf_err_free)
-    kf_err *unread = d->settings.elect ? kf_connection_get(&visit->connection, &leases, namespace,
-                                                           lease_name, &lease)
+    kf_err *unread = d->settings.elect ? kf_connection_get(&visit->connection, &kf_leases,
+                                                           namespace, lease_name, &lease)
                                        : NULL;
     const char *holder = kf_json_get_str(lease, "spec", "holderIdentity");
     KF_AUTO(kf_str_free) char *trouble = d->is_available ? NULL : pod_trouble(visit, d);
@@ -154,13 +226,20 @@ static void examine_life(const kf_visit *visit, const kf_deployment *d, kf_chain
                      "%s waits for Lease \"%s\", which ESO still holds as %s", who, lease_name,
                      holder)
             ->fix = "stop ESO, as in step 4 of docs/migrating.md";
-    } else if (is_fresh(lease)) {
+        return;
+    }
+    bool has_shards = d->settings.controller.shards > 1 || kf_lease_shards(lease) > 1;
+    if (has_shards && examine_shards(visit, d, who, chain)) {
+        return;
+    }
+    if (is_fresh(lease)) {
         kf_chain_add(chain, KF_LINK_OPERATOR, KF_SOUND, "%s: its Lease is fresh, and held by %s",
                      who, holder);
     } else if (!d->is_wanted) {
         kf_link_advise(chain,
                        kf_chain_add(chain, KF_LINK_OPERATOR, KF_BROKEN, "%s is scaled to 0", who),
-                       "kubectl scale -n %s deployment/%s --replicas 1", namespace, d->meta.name);
+                       "kubectl scale -n %s deployment/%s --replicas %zu", namespace, d->meta.name,
+                       d->settings.controller.shards);
     } else if (trouble != NULL) {
         kf_link_advise(chain,
                        kf_chain_add(chain, KF_LINK_OPERATOR, KF_BROKEN, "%s: %s", who, trouble),

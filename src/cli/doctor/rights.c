@@ -155,8 +155,10 @@ void kf_examine_operator_rights(kf_visit *visit, const kf_deployment *deployment
     if (settings->elect) {
         right lease = { "create", "coordination.k8s.io/v1", "leases", deployment->meta.namespace };
         need(&q, lease);
-        lease.verbs = "get,update";
-        lease.name = settings->election.name;
+        /* Shards make a Lease for each push, under a name of its own. */
+        bool is_sharded = settings->controller.shards > 1;
+        lease.verbs = is_sharded ? "get,update,delete" : "get,update";
+        lease.name = is_sharded ? NULL : settings->election.name;
         need(&q, lease);
     }
     conclude(&q, chain, "watch what it serves", INSTALL_FIX);

@@ -78,6 +78,7 @@ static void add_outlet(void *context, const kf_store_ref *ref)
     KF_AUTO(kf_str_free) char *name = kf_push_record_name(ref);
     if (meta.deleting || !kf_is_our_store(pass->op, object)) {
         run->leaves_out = true;
+        run->names_other_class |= !kf_is_our_store(pass->op, object);
         return;
     }
     if (kf_map_has(&run->outlets, name)) {
@@ -93,6 +94,7 @@ static void add_outlet(void *context, const kf_store_ref *ref)
         kf_json_first(kf_json_get(object, "spec", "provider")),
     };
     if (object != NULL && kf_push_secret_deletes(pass->snapshot.object) &&
+        kf_in_our_shard(pass->op, meta.namespace) &&
         !kf_meta_has_finalizer(&meta, KF_STORE_FINALIZER) && pass->snapshot.memo.synced_at == 0) {
         kf_queue_add(pass->op->queue, kf_store_key(ref, pass->meta.namespace).text, KF_CHANGED);
     }
@@ -241,6 +243,7 @@ static kf_err *reconcile_spec(kf_push_run *run)
     kf_pass *pass = run->pass;
     const kf_json *object = pass->snapshot.object;
     kf_push_secret_stores(object, add_outlets, run);
+    pass->snapshot.memo.is_of_other_class = run->outlets.count == 0 && run->names_other_class;
     if (run->outlets.count == 0 && run->leaves_out) {
         return NULL;
     }

@@ -21,6 +21,14 @@ static kf_err *begin_call(kf_push_run *run, const kf_store_ref *ref, const kf_st
     return kf_sources_use(&run->stores, ref, store);
 }
 
+static kf_err *begin_write(kf_push_run *run, const kf_store_ref *ref, const kf_push_entry *entry,
+                           const kf_store **store, kf_push_turn *turn)
+{
+    KF_CHECK(begin_call(run, ref, store));
+    return kf_push_turn_take(run->pass, kf_sources_add(&run->stores, ref), entry->match.remote.key,
+                             turn);
+}
+
 static kf_err *end_call(const kf_push_run *run, const kf_store_ref *ref, const kf_push_entry *entry,
                         kf_err *outcome)
 {
@@ -70,7 +78,8 @@ static kf_err *push_item(kf_push_run *run, const kf_store_ref *ref, const kf_pus
                            .annotations = &item->source->parts[KF_PART_ANNOTATIONS],
                            .type = item->source->type };
     const kf_store *store = NULL;
-    KF_CHECK(begin_call(run, ref, &store));
+    KF_AUTO(kf_push_turn_end) kf_push_turn turn = { 0 };
+    KF_CHECK(begin_write(run, ref, &item->entry, &store, &turn));
     kf_err *err =
         kf_sessions_push(run->pass->op->sessions, store, run->pass->meta.namespace, &push);
     run->is_unsure |= kf_err_kind(err) == KF_UNAVAILABLE || kf_err_kind(err) == KF_CANCELLED;
@@ -122,7 +131,8 @@ void kf_push_deliver(kf_push_run *run)
 kf_err *kf_push_remove(kf_push_run *run, const kf_store_ref *ref, const kf_push_entry *entry)
 {
     const kf_store *store = NULL;
-    KF_CHECK(begin_call(run, ref, &store));
+    KF_AUTO(kf_push_turn_end) kf_push_turn turn = { 0 };
+    KF_CHECK(begin_write(run, ref, entry, &store, &turn));
     const kf_push_target target = kf_push_target_of(entry);
     return end_call(
         run, ref, entry,

@@ -150,6 +150,7 @@ bool kf_push_generated(kf_push_run *run, bool is_due)
 {
     KF_AUTO(kf_generators_clear) kf_generators generators = { .pass = run->pass };
     if (kf_generators_is_foreign(&generators, run->ps.source.generator)) {
+        run->pass->snapshot.memo.is_of_other_class = true;
         return false;
     }
     if (!is_due || !stores_are_usable(run)) {

@@ -52,10 +52,11 @@ static bool uses_store(const kf_push_secret *ps, const kf_push_store *store)
     return uses;
 }
 
-static void want_specified(inquiry *q, const kf_json *other, kf_arena *arena)
+static void want_specified(inquiry *q, const kf_json *other)
 {
+    KF_AUTO(kf_arena_clear) kf_arena arena = { 0 };
     kf_push_secret ps = { 0 };
-    KF_AUTO(kf_err_free) kf_err *err = kf_push_secret_decode(other, arena, &ps);
+    KF_AUTO(kf_err_free) kf_err *err = kf_push_secret_decode(other, &arena, &ps);
     if (err != NULL || !uses_store(&ps, &q->store)) {
         return;
     }
@@ -76,8 +77,8 @@ static void want_specified(inquiry *q, const kf_json *other, kf_arena *arena)
 }
 
 /* Of several that let go together, as a ClusterPushSecret's children do, none may count on another
- * to remove a value later. */
-static void consult(inquiry *q, const kf_json *other)
+ * to remove a value later. Returns whether the other's spec counts too. */
+static bool consult_record(const inquiry *q, const kf_json *other)
 {
     const kf_push_run *run = q->run;
     kf_meta meta = kf_meta_of(other);
@@ -86,7 +87,7 @@ static void consult(inquiry *q, const kf_json *other)
     const char *source = kf_json_get_str(other, "spec", "selector", "secret", "name");
     if (meta.deleting || (deletes && is_near && run->has_lost_source &&
                           kf_str_equal(source, run->ps.source.secret.name))) {
-        return;
+        return false;
     }
     KF_AUTO(kf_arena_clear) kf_arena arena = { 0 };
     const char *synced = kf_json_get_str(other, "status", "syncedResourceVersion");
@@ -100,13 +101,65 @@ static void consult(inquiry *q, const kf_json *other)
         kf_str_equal(kf_json_get_str(other, "spec", "updatePolicy"), "IfNotExists") &&
         kf_is_ready(other);
     bool is_admitted = is_near || kf_json_get(other, "status", KF_PUSH_RECORD, q->name) != NULL;
-    if (is_admitted && (is_pending || has_skipped)) {
-        want_specified(q, other, &arena);
+    return is_admitted && (is_pending || has_skipped);
+}
+
+typedef struct {
+    const inquiry *inquiry;
+    kf_json *pending; /* Those whose spec counts. Planning it is too long for the loop thread. */
+} listing;
+
+static void consult_listed(void *context, kf_span item)
+{
+    listing *l = context;
+    if (!kf_span_contains(kf_json_member(item, "status"), kf_span_of(l->inquiry->name))) {
+        return;
+    }
+    KF_AUTO(kf_json_free) kf_json *other = NULL;
+    /* Its own shard takes one that does not parse for absent, too. */
+    kf_err_ignore(kf_json_parse(item, &other));
+    if (other != NULL && !kf_in_our_shard(l->inquiry->run->pass->op, kf_meta_of(other).namespace) &&
+        consult_record(l->inquiry, other)) {
+        kf_json_set(kf_json_get(other, "metadata"), "managedFields", NULL);
+        kf_json_append(l->pending, other);
+        other = NULL;
     }
 }
 
-void kf_push_want_of_others(const kf_push_run *run, const kf_store_ref *ref, const kf_json *store,
-                            kf_values *wanted)
+static kf_err *list_other_shards(const kf_operator *op, listing *l)
+{
+    const kf_strings *served = &op->options.namespaces;
+    kf_kube_call call = { .resource = &kf_controllers[KF_PUSH_SECRETS]->resource,
+                          .cancel = op->stopping };
+    if (served->count == 0) {
+        return kf_kube_list(op->kube, &call, consult_listed, l, NULL);
+    }
+    for (size_t i = 0; i < served->count; i++) {
+        call.namespace = served->items[i];
+        KF_AUTO(kf_err_free)
+        kf_err *err = kf_in_our_shard(op, call.namespace)
+                          ? NULL
+                          : kf_kube_list(op->kube, &call, consult_listed, l, NULL);
+        /* No shard serves a namespace that lacks its Role. */
+        KF_CHECK(kf_err_kind(err) == KF_DENIED ? NULL : kf_err_copy(err));
+    }
+    return NULL;
+}
+
+/* Their PushSecrets are not cached here, and removals are rare enough for a list. */
+static kf_err *consult_other_shards(inquiry *q)
+{
+    KF_AUTO(kf_json_free) kf_json *pending = kf_json_new_array();
+    KF_TRY(list_other_shards(q->run->pass->op, &(listing){ q, pending }),
+           "look for other shards' PushSecrets");
+    KF_JSON_EACH (other, pending) {
+        want_specified(q, other);
+    }
+    return NULL;
+}
+
+kf_err *kf_push_want_of_others(const kf_push_run *run, const kf_store_ref *ref,
+                               const kf_json *store, kf_values *wanted)
 {
     const kf_pass *pass = run->pass;
     KF_AUTO(kf_str_free) char *name = kf_push_record_name(ref);
@@ -131,7 +184,12 @@ void kf_push_want_of_others(const kf_push_run *run, const kf_store_ref *ref, con
     KF_EACH (key, &others) {
         KF_AUTO(kf_snapshot_clear) kf_snapshot other = { 0 };
         kf_cache_get(pass->op->caches[KF_PUSH_SECRETS], key->key.data, &other);
-        consult(&q, other.object);
+        if (consult_record(&q, other.object)) {
+            want_specified(&q, other.object);
+        }
     }
+    bool is_shared = ref->kind == KF_REF_CLUSTER_STORE && pass->op->shard.count > 1;
+    kf_err *err = is_shared ? consult_other_shards(&q) : NULL;
     kf_values_clear(&q.ours.parts[KF_PART_DATA]);
+    return err;
 }

@@ -75,6 +75,7 @@ typedef struct {
     const char *phrase;
     kf_values wanted;
     const char *asked_store;  /* The name of the last whose other users were added to that. */
+    bool is_in_doubt;         /* Not all of those could be found, so nothing is removed from it. */
     const char *silent_store; /* The name of the last that gave no answer, and how often. */
     size_t silences;
 } pruning;
@@ -131,10 +132,13 @@ static void warn_of_leftover(const kf_push_run *run, const recorded *r)
 
 static bool is_wanted(pruning *p, const recorded *r)
 {
-    const kf_push_run *run = p->run;
+    kf_push_run *run = p->run;
     if (p->asked_store != r->ref.name && !kf_push_endangers(&p->wanted, r->provider, &r->entry)) {
         p->asked_store = r->ref.name;
-        kf_push_want_of_others(run, &r->ref, r->object, &p->wanted);
+        kf_err *err = kf_push_want_of_others(run, &r->ref, r->object, &p->wanted);
+        p->is_in_doubt = err != NULL;
+        run->is_unsure |= p->is_in_doubt;
+        kf_push_fail(run, p->phrase, err);
     }
     return kf_push_endangers(&p->wanted, r->provider, &r->entry) ||
            has_unrestorable_namesake(run, r);
@@ -152,7 +156,7 @@ static fate take_back(pruning *p, const recorded *r)
         return LEFT;
     }
     size_t silences = p->silent_store == r->ref.name ? p->silences : 0;
-    if (kf_push_has_ended(run) || silences == KF_MOST_SILENCES ||
+    if (kf_push_has_ended(run) || p->is_in_doubt || silences == KF_MOST_SILENCES ||
         kf_push_heeds_pause(run, r->object)) {
         return POSTPONED;
     }

@@ -30,7 +30,8 @@ typedef struct {
     kf_sources stores;
     kf_map outlets;  /* By their name in the record. */
     bool leaves_out; /* It names a store that is being deleted, or that another class serves. */
-    kf_map sources;  /* Names to kf_push_source. */
+    bool names_other_class;
+    kf_map sources;       /* Names to kf_push_source. */
     bool has_lost_source; /* The Secret that it names does not exist. */
     bool has_no_values;   /* The plans only say which destinations are wanted. */
     kf_json *record;      /* Starts as the status has it. */
@@ -104,8 +105,22 @@ KF_MUST_USE kf_err *kf_push_finalize(kf_push_run *run);
 /* ---- neighbours.c */
 
 /* Adds to `wanted` what other PushSecrets keep in that store. `store` is NULL if it is gone. */
-void kf_push_want_of_others(const kf_push_run *run, const kf_store_ref *ref, const kf_json *store,
-                            kf_values *wanted);
+KF_MUST_USE kf_err *kf_push_want_of_others(const kf_push_run *run, const kf_store_ref *ref,
+                                           const kf_json *store, kf_values *wanted);
+
+/* ---- turn.c */
+
+typedef struct {
+    const kf_pass *pass;
+    char *name;
+    kf_json *lease;
+} kf_push_turn;
+
+/* Waits until no other shard writes that key on the store's server. Without shards it does nothing.
+ * Start with a zero `turn`, and end it whatever the outcome. */
+KF_MUST_USE kf_err *kf_push_turn_take(const kf_pass *pass, const kf_json *store,
+                                      const char *remote_key, kf_push_turn *turn);
+void kf_push_turn_end(kf_push_turn *turn);
 
 /* ---- generated.c */
 

@@ -23,3 +23,8 @@ void kf_push_search(kf_values *keys, kf_operator *op, kf_own_kind kind, const ch
         kf_key_prefix(resource->kind, resource->namespaced && *namespace ? namespace : NULL);
     kf_cache_visit(op->caches[kind], consider, &(search){ prefix, kf_span_of(word), keys });
 }
+
+void kf_push_search_all(kf_values *keys, kf_cache *cache, const char *word)
+{
+    kf_cache_visit(cache, consider, &(search){ "", kf_span_of(word), keys });
+}

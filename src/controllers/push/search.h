@@ -6,3 +6,4 @@
  * With "" for `namespace`, in all of them. */
 void kf_push_search(kf_values *keys, kf_operator *op, kf_own_kind kind, const char *namespace,
                     const char *word);
+void kf_push_search_all(kf_values *keys, kf_cache *cache, const char *word);

@@ -15,5 +15,8 @@ void kf_push_wake_selectors(kf_operator *op, const char *store);
 
 /* For each pass over a store: adds or removes its finalizer. */
 KF_MUST_USE kf_err *kf_push_settle_store(kf_pass *pass);
-/* A PushSecret went or changed: queues the stores whose finalizer is no longer needed. */
+/* A PushSecret went or changed: queues the stores whose finalizer is no longer needed. With "", it
+ * queues the ClusterSecretStores that have to gain or lose theirs. */
 void kf_push_release_stores(kf_operator *op, const char *namespace);
+/* Another shard's PushSecret came, went or changed: has a worker do the latter. */
+void kf_push_review_cluster_stores(kf_operator *op);

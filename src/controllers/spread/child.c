@@ -6,7 +6,7 @@
 #define FIELD_MANAGER "external-secrets"
 #define ROTATE_NOW "keyferry/rotate-now"
 
-/* The first is on the cached child, and the others on a live read. */
+/* The first is on the cached child, unless it is another shard's, and the others on a live read. */
 enum { ATTEMPTS = 4 };
 
 static kf_json *object_of(const kf_pairs *pairs)
@@ -156,7 +156,11 @@ static kf_err *carry_out(child_write *write, const char *key)
     write->call = read;
     write->call.field_manager = FIELD_MANAGER;
     KF_AUTO(kf_snapshot_clear) kf_snapshot present = { 0 };
-    kf_cache_get(op->caches[write->family->child], key, &present);
+    if (kf_in_our_shard(op, parts.namespace)) {
+        kf_cache_get(op->caches[write->family->child], key, &present);
+    } else {
+        KF_CHECK(kf_kube_get(op->kube, &read, &present.object));
+    }
     for (int count = 1;; count++) {
         kf_err *err = attempt(write, present.object);
         kf_kind kind = kf_err_kind(err);

@@ -10,7 +10,7 @@
 static const char *leftover(const kf_operator *op, const kf_meta *namespace)
 {
     /* With the kind turned off, an ESO may be serving it, and would put them back. */
-    if (!kf_serves_namespace(op, namespace->name) ||
+    if (!kf_in_our_shard(op, "") || !kf_serves_namespace(op, namespace->name) ||
         !(op->options.cluster_external_secrets || namespace->deleting)) {
         return NULL;
     }

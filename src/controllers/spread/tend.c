@@ -17,7 +17,7 @@ typedef struct {
     uint64_t wanted, seen, stored; /* Shapes. 0 is no child. */
     int64_t again_at;
     unsigned failures;
-    bool is_blocked; /* Looking again costs no call. */
+    bool is_blocked; /* Looking again costs no call, or one read in another shard. */
     char reason[];   /* "" after a success. */
 } note;
 
@@ -190,7 +190,9 @@ static void set_next_turn(const tender *t)
         const kf_place *place = kf_map_get(t->places, entry->key.data);
         if (place == NULL || awaits_successor(t, entry->key.data, place)) {
             kf_free(kf_map_remove(t->notes, entry->key.data));
-        } else if (!last->is_blocked) {
+        } else if (!last->is_blocked ||
+                   !kf_in_our_shard(t->pass->op, kf_key_split(entry->key.data).namespace)) {
+            /* What blocks another shard's namespace is not cached, so a relist misses its end. */
             next = KF_MIN(next, last->again_at);
         }
     }

@@ -10,6 +10,7 @@ from lab.cli import keyferry
 from lab.doctor import LEASE, assert_broken, deployment, doctor, lease, links, scoped, set_pod_status
 from lab.manifests import entry
 from lab.operator import NAMESPACE
+from lab.shards import lease_name, shard_of
 from lab.waiting import until
 from lab.workloads import DEPLOY, allow_restarts, shipped_rules
 
@@ -66,6 +67,27 @@ def test_a_lease_that_eso_still_holds(app):
     flag = scoped(app)
     lease(app, "external-secrets-7c9f-k8z2p_1")
     assert_broken(doctor(app, "app", flag), "operator", "ESO still holds", "stop ESO")
+
+
+def test_shards_that_have_no_holder_or_wait_for_another_number(app):
+    flag = scoped(app, "--shards=3")
+    lease(app, "ferry-5d9c-old_1")
+    assert_broken(doctor(app, "app", flag), "operator", "waits for replicas with --shards=1", "rollout")
+    lease(app, "vacant_shards-3")
+    lease(app, "ferry-1_shards-3", name=lease_name(1))
+    assert_broken(doctor(app, "app", flag), "operator", "have no holder: 0, 2;", "at least 3 replicas")
+    for shard in (0, 2):
+        lease(app, f"ferry-{shard}_shards-3", name=lease_name(shard))
+    report, shard = doctor(app, "app", flag), shard_of(app.name, 3)
+    assert report["state"] == "ok"
+    assert f"is in shard {shard}, held by ferry-{shard}_" in links(report, "operator")[0]["message"]
+    assert_broken(doctor(app, "app", scoped(app)), "operator", "replicas with --shards=3", "rollout")
+
+
+def test_shards_under_the_rights_of_a_plain_install(app):
+    flag = scoped(app, "--shards=2")
+    app.patch("Role", "operator", {"rules": shipped_rules("parts/namespace-rights")})
+    until(lambda: "get, update, delete leases" in str(links(doctor(app, "app", flag), "rbac")), "the lack")
 
 
 def test_the_takeover_overlay_is_reviewed_under_esos_account(app):

@@ -68,10 +68,10 @@ def scoped(ns: Space, *arguments: str, rules: list[Object] | None = None, **spec
     return deployment(ns, "ferry", *flags, *arguments, **spec)
 
 
-def lease(ns: Space, holder: str, age: timedelta = timedelta()) -> None:
+def lease(ns: Space, holder: str, age: timedelta = timedelta(), name: str = LEASE) -> None:
     renewed = (datetime.now(UTC) - age).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
     spec = {"holderIdentity": holder, "renewTime": renewed, "leaseDurationSeconds": 300}
-    ns.apply({"kind": "Lease", "metadata": {"name": LEASE}, "spec": spec})
+    ns.apply({"kind": "Lease", "metadata": {"name": name}, "spec": spec})
 
 
 def set_pod_status(ns: Space, status: Object) -> None:

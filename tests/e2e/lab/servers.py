@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from lab import http, kube, pki, vault
+from lab import http, kube, pki, vault, write_log
 from lab.daemon import Daemon
 from lab.state import LOOPBACK, PROJECT, exclusively, lab_dir, port_of, setting
 
@@ -69,7 +69,8 @@ def start_api_server() -> None:
         --service-account-key-file sa.key --service-account-signing-key-file sa.key
         --service-account-issuer {ISSUER} --token-auth-file tokens.csv --authorization-mode RBAC
         --enable-admission-plugins OwnerReferencesPermissionEnforcement
-        --service-cluster-ip-range 127.1.0.0/24"""
+        --service-cluster-ip-range 127.1.0.0/24
+        --audit-policy-file {write_log.write_policy()} --audit-log-path {write_log.file()}"""
     server = Daemon("apiserver")
     server.launch(command.split(), GO_ENV)
     server.wait_until(_api_is_ready)

@@ -62,6 +62,10 @@ def staged(seconds):
     return series("keyferry_stage_age_seconds", seconds, **APP)
 
 
+def replica(pod, *held):
+    return [series("keyferry_shard_held", value, pod=pod, shard=i) for i, value in enumerate(held)]
+
+
 PAUSED = series("keyferry_paused", 1, **SYNCED)
 FAILOVER = [
     failing("externalsecret", f"1+0x{MINUTES - 5} stale", pod="old", **APP),
@@ -76,6 +80,13 @@ CASES = {
         ([series("keyferry_leader", 0)], {}),
         ([series("keyferry_leader", 0, pod="a"), series("keyferry_leader", 1, pod="b")], None),
         ([series("keyferry_leader", lately(2, 1, 0))], None),
+    ],
+    "KeyferryShardUnheld": [
+        (replica("a", 1, 0), {"shard": "1"}),
+        (replica("a", 1, 0) + replica("standby", 0, 0), {"shard": "1"}),
+        (replica("a", 1, 0) + replica("b", 0, 1) + replica("standby", 0, 0), None),
+        (replica("a", 1, 0) + replica("b", 0, lately(2, 1, 0)), None),
+        (replica("standby", 0, 0), None),  # KeyferryDown says it.
     ],
     "KeyferryStoreNotReady": [
         ([failing("secretstore", **APP)], APP),
@@ -119,7 +130,11 @@ CASES = {
         ([series("keyferry_paused", f"1+0x{MINUTES - 60} stale _ 1+0x57", **SYNCED)], SYNCED),
         ([series("keyferry_paused", f"_x{MINUTES - 600} 1+0x600", **SYNCED)], None),
     ],
-    "KeyferryBacklog": [(timed(WAIT, 60), {}), (timed(WAIT, 30), None)],
+    "KeyferryBacklog": [
+        (timed(WAIT, 60), {}),
+        (timed(WAIT, 30), None),
+        ([one for shard in range(12) for one in timed(WAIT, 1 if shard else 60, instance=shard)], {}),
+    ],
     "KeyferryProviderSlow": [
         (timed(CALL, 30, provider="AWS"), {"provider": "AWS"}),
         (timed(CALL, 5, provider="AWS"), None),

@@ -16,7 +16,7 @@ def pod():
     return rendered()["Deployment", "keyferry"]["spec"]["template"]
 
 
-@pytest.mark.parametrize("part", ["network-policy", "two-replicas"])
+@pytest.mark.parametrize("part", ["network-policy", "two-replicas", "shards"])
 def test_the_api_server_accepts_the_part(part):
     assert "server dry run" in kube.kubectl("apply", "--dry-run=server", "-k", PROJECT / "deploy" / part)
 
@@ -46,3 +46,15 @@ def test_the_policy_selects_the_pod_and_opens_its_metrics_port():
     policy = rendered("network-policy")["NetworkPolicy", "keyferry"]["spec"]
     assert policy["podSelector"]["matchLabels"].items() <= pod()["metadata"]["labels"].items()
     assert policy["ingress"][0]["ports"] == [{"port": pod()["spec"]["containers"][0]["ports"][0]["name"]}]
+
+
+def test_shards_adds_the_flag_a_replica_for_each_and_their_rights():
+    sharded, two = rendered("shards"), rendered("two-replicas")
+    spec = sharded["Deployment", "keyferry"]["spec"]
+    assert (spec["template"]["spec"]["containers"][0]["args"].pop(), spec["replicas"]) == ("--shards=3", 4)
+    role, binding = (sharded.pop((kind, "keyferry-shards")) for kind in ("Role", "RoleBinding"))
+    assert binding["roleRef"]["name"] == role["metadata"]["name"]
+    assert binding["subjects"] == two["RoleBinding", "keyferry-leader-election"]["subjects"]
+    spec["replicas"] = 2
+    del spec["strategy"]
+    assert sharded == two

@@ -1,11 +1,14 @@
 """The series that dashboards and alerts read."""
 
+import re
 from datetime import datetime
 
 import pytest
 
-from lab.manifests import extract
+from lab import kube
+from lab.manifests import extract, generated, token_generator
 from lab.operator import Operator
+from lab.pushing import PS, item, push, stores
 from lab.waiting import until
 
 metric = Operator().metric
@@ -114,3 +117,29 @@ def test_a_paused_push_secret_shows_as_paused(ns, kind, name):
     until(lambda: paused() == 1, "the gauge")
     ns.patch(kind, name, {"metadata": {"annotations": {"keyferry/paused": None}}})
     until(lambda: paused() is None, "the gauge to go")
+
+
+def test_objects_of_another_class_have_no_series(ns):
+    """They have the status that their own controller would write."""
+    ns.put_store({"fake": {"data": []}}, controller="someone-else")
+    ns.external_secret()
+    push(ns, item("key", "remote"))
+    ns.fake_store({"db": "{}"}, "ours")
+    ns.apply(token_generator(ns.vault_provider(), "1h"))
+    ns.patch("VaultDynamicSecret", "token", {"spec": {"controller": "someone-else"}})
+    source = generated("VaultDynamicSecret", "token")["sourceRef"]
+    push(ns, item("key", "remote"), name="generating", selector=source, **stores("ours"))
+    theirs = [("SecretStore", "store"), ("ExternalSecret", "app"), (PS, "push"), (PS, "generating")]
+    for kind, name in theirs:
+        ns.patch(kind, f"{name}/status", {"status": {"conditions": [{"type": "Ready", "status": "False"}]}})
+        ns.force_sync(name, kind)
+    ns.let_operator_work()
+
+    def shown():
+        return set(re.findall(rf'name="(?!witness)(\w+)",namespace="{ns.name}"', Operator().metrics()))
+
+    until(lambda: shown() == {"ours"}, "only our store's series")
+    ns.delete("ExternalSecret", "app")
+    kube.delete(PS, ns.name)
+    ns.let_operator_work()
+    assert shown() == {"ours"}

@@ -1,0 +1,129 @@
+/* Takes turns with other shards at a remote key. Many services offer no check-and-set, so two
+ * pushes at once would lose a property, or create the secret twice. The turn is a Lease that exists
+ * for as long as the call does. */
+#include "run.h"
+
+#include "keyferry/base/crypto.h"
+
+#define LONGEST_WAIT (30 * KF_SECOND)
+#define FIRST_PAUSE (20 * KF_MILLISECOND)
+#define LONGEST_PAUSE (500 * KF_MILLISECOND)
+
+enum { NAME_DIGITS = 32 };
+enum { TURN_SECONDS = 90 }; /* A call is a login and a write, of 30 s each at most. */
+
+static kf_kube_call call_on(const kf_pass *pass, const char *name)
+{
+    return (kf_kube_call){ .resource = &kf_leases,
+                           .namespace = pass->op->options.own_namespace,
+                           .name = name,
+                           .cancel = pass->op->out_of_time };
+}
+
+static char *name_of_turn(const kf_operator *op, const kf_json *store, const char *remote_key)
+{
+    KF_AUTO(kf_buf_clear) kf_buf place = { 0 };
+    kf_provider_server(&place, kf_json_first(kf_json_get(store, "spec", "provider")));
+    kf_buf_printf(&place, " %s", remote_key);
+    KF_AUTO(kf_buf_clear) kf_buf digest = { 0 };
+    kf_digest_hex(&digest, KF_SHA256, kf_buf_span(&place));
+    return kf_format("%s-push-%.*s", op->options.lease_name, NAME_DIGITS, digest.data);
+}
+
+static kf_err *create(kf_push_turn *turn)
+{
+    const kf_pass *pass = turn->pass;
+    KF_AUTO(kf_json_free) kf_json *lease = kf_json_new_object();
+    kf_json_set_str(lease, "apiVersion", kf_leases.api_version);
+    kf_json_set_str(lease, "kind", kf_leases.kind);
+    kf_json_set_str(kf_json_ensure_object(lease, "metadata"), "name", turn->name);
+    kf_json *spec = kf_json_ensure_object(lease, "spec");
+    kf_json_set_str(spec, "holderIdentity", pass->job->key);
+    kf_json_set(spec, "leaseDurationSeconds", kf_json_new_int(TURN_SECONDS));
+    kf_kube_call call = call_on(pass, NULL);
+    KF_CHECK(kf_pass_prepare_write(pass, &call));
+    return kf_kube_create(pass->op->kube, &call, lease, &turn->lease);
+}
+
+/* By our own clock, so each Lease that is in the way is remembered from one pass to the next. */
+static bool has_run_out(kf_operator *op, const kf_json *lease)
+{
+    KF_LOCK(&op->turns_lock);
+    KF_EACH (entry, &op->turn_ends) {
+        if (kf_now() - *(const int64_t *)entry->item > 2 * KF_LONGEST_BACKOFF) {
+            kf_free(kf_map_remove(&op->turn_ends, entry->key.data));
+        }
+    }
+    int64_t *end = kf_map_get(&op->turn_ends, kf_meta_of(lease).uid);
+    if (end == NULL) {
+        end = kf_alloc(sizeof *end);
+        *end = kf_now() + kf_lease_term(lease);
+        kf_map_put(&op->turn_ends, kf_meta_of(lease).uid, end);
+    }
+    return kf_now() >= *end;
+}
+
+/* An object has one pass at a time, so a turn in its name is left over from an earlier one. */
+static kf_err *clear_if_abandoned(const kf_push_turn *turn)
+{
+    kf_operator *op = turn->pass->op;
+    kf_kube_call call = call_on(turn->pass, turn->name);
+    KF_AUTO(kf_json_free) kf_json *lease = NULL;
+    KF_CHECK(kf_kube_get(op->kube, &call, &lease));
+    if (lease == NULL ||
+        !(kf_str_equal(kf_lease_replica(lease), turn->pass->job->key) || has_run_out(op, lease))) {
+        return NULL;
+    }
+    KF_CHECK(kf_pass_prepare_write(turn->pass, &call));
+    KF_AUTO(kf_err_free) kf_err *err = kf_kube_delete(op->kube, &call, kf_meta_of(lease).uid, NULL);
+    return kf_err_kind(err) == KF_CONFLICT ? NULL : kf_err_copy(err);
+}
+
+static kf_err *wait_and_create(kf_push_turn *turn)
+{
+    int64_t deadline = kf_now() + LONGEST_WAIT;
+    for (int64_t pause = FIRST_PAUSE; kf_now() < deadline;
+         pause = KF_MIN(2 * pause, LONGEST_PAUSE)) {
+        kf_err *err = create(turn);
+        if (kf_err_kind(err) != KF_CONFLICT) {
+            return err;
+        }
+        kf_err_ignore(err);
+        /* Nearly every turn has ended before the pauses grow this long. */
+        KF_CHECK(pause == LONGEST_PAUSE ? clear_if_abandoned(turn) : NULL);
+        if (!kf_sleep(turn->pass->op->stopping,
+                      pause + (int64_t)kf_random_below((uint64_t)pause))) {
+            return kf_fail(KF_CANCELLED, "cancelled");
+        }
+    }
+    return kf_fail(KF_UNAVAILABLE, "another write to the same key holds Lease \"%s\"", turn->name);
+}
+
+kf_err *kf_push_turn_take(const kf_pass *pass, const kf_json *store, const char *remote_key,
+                          kf_push_turn *turn)
+{
+    if (pass->op->shard.count == 1) {
+        return NULL;
+    }
+    *turn = (kf_push_turn){ pass, name_of_turn(pass->op, store, remote_key) };
+    kf_err *err = kf_wrap(wait_and_create(turn), "take turns with the other shards");
+    /* These speak of the operator's namespace, and would be taken for the object's own. */
+    bool is_elsewhere = kf_err_kind(err) == KF_NOT_FOUND || kf_err_kind(err) == KF_TERMINATING;
+    KF_CHECK(is_elsewhere ? kf_err_as(err, KF_INVALID) : err);
+    return kf_pass_prepare_write(pass, &(kf_kube_call){ 0 });
+}
+
+void kf_push_turn_end(kf_push_turn *turn)
+{
+    if (turn->lease != NULL) {
+        const kf_kube_call call = call_on(turn->pass, turn->name);
+        KF_AUTO(kf_err_free)
+        kf_err *err =
+            kf_kube_delete(turn->pass->op->kube, &call, kf_meta_of(turn->lease).uid, NULL);
+        if (err != NULL) {
+            kf_pass_log(turn->pass, KF_WARN, "cannot end a turn at a remote key", kf_err_text(err));
+        }
+    }
+    kf_json_free(&turn->lease);
+    kf_str_free(&turn->name);
+}
