@@ -56,9 +56,8 @@ static void check_plan(const kf_external_secret *es, const kf_json *object)
     kf_inputs inputs = {
         &given, give_value, give_members, give_matches, give_templates, take_note
     };
-    KF_AUTO(kf_allowance_return) kf_allowance allowance = { 0 };
     KF_AUTO(kf_values_clear) kf_values fetched = { 0 };
-    if (!succeeds(kf_collect(es, &inputs, &allowance, &fetched))) {
+    if (!succeeds(kf_collect(es, &inputs, &fetched))) {
         return;
     }
     KF_AUTO(kf_content_clear) kf_content content = { 0 };
