@@ -8,6 +8,8 @@
 
 /* The shared part is drawn in steps, which keeps the lock off the path of most allocations. */
 #define STEP (512 * KF_KIB)
+/* A Secret of 1 MiB in base64: as a request, a reply and a parsed reply. */
+#define LARGEST_WRITE (5 * KF_MIB)
 
 typedef struct {
     char text[64];
@@ -94,7 +96,10 @@ static void settle(size_t bytes)
     if (wanted == 0 && mine.is_listed) {
         TAILQ_REMOVE(&large, &mine, by_age);
         mine.is_listed = false;
-        turn = turn == &mine ? NULL : turn;
+    }
+    /* It may go on to wait for a slow server, so it passes the turn on as soon as it can. */
+    if (turn == &mine && (wanted == 0 || may_draw_locked(wanted))) {
+        turn = NULL;
     }
     mine.drawn = turn == &mine ? 0 : wanted;
     mine.granted = KF_RATION_OWN + wanted;
@@ -140,6 +145,17 @@ bool kf_ration_has_turn(void)
 void kf_ration_make_headroom(void)
 {
     kf_ration_await(STEP);
+}
+
+void kf_ration_begin_haste(void)
+{
+    kf_ration_await(KF_MIN(mine.held, LARGEST_WRITE));
+    mine.locks++;
+}
+
+void kf_ration_end_haste(void)
+{
+    mine.locks--;
 }
 
 void kf_ration_await(size_t bytes)

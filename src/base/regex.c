@@ -2,8 +2,6 @@
 #include "regex_search.h"
 #include "regex_syntax.h"
 
-#include <stdlib.h>
-
 /* PCRE2's start optimisations scan ahead unseen by our work count, once for each match. */
 #define OPTIONS (PCRE2_UTF | PCRE2_NEVER_UCP | PCRE2_NO_START_OPTIMIZE)
 

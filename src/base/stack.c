@@ -14,7 +14,7 @@ static const char *stack_end(void)
     static _Thread_local void *end;
     if (end == NULL) {
         pthread_attr_t attributes;
-        kf_need(pthread_getattr_np(pthread_self(), &attributes) == 0 ? &attributes : NULL);
+        kf_need_memory(pthread_getattr_np(pthread_self(), &attributes) == 0);
         pthread_attr_getstack(&attributes, &end, &(size_t){ 0 });
         pthread_attr_destroy(&attributes);
     }

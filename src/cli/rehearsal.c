@@ -1,3 +1,4 @@
+#include "keyferry/sync/concealment.h"
 #include "keyferry/sync/restart_marks.h"
 #include "rehearsal/scene.h"
 
@@ -194,6 +195,7 @@ static void render_and_plan(kf_scene *scene, kf_collection *collection)
         kf_plan_restart(es, result->current, &content, has_twins ? &without_twins : NULL,
                         &result->plan);
     }
+    result->plan.cause = kf_err_conceal_keys(&content.computed_keys, result->plan.cause);
     judge_plan(scene, subject);
 }
 

@@ -24,7 +24,7 @@ const kf_flag kf_settings_flags[] = {
     FLAG("controller-class", STRING, controller.controller_class, "default",
          "Serve stores whose spec.controller is this, or empty."),
     FLAG("workers", COUNT, controller.workers, "32",
-         "Syncs at a time, 8 to 1024. One store gets an eighth of them."),
+         "Syncs at a time, 8 to 1024. A namespace gets half of them, and an eighth for one store."),
     FLAG("own-identity-servers", LIST, controller.own_identity_servers, "",
          "URLs to which a namespaced store may have the operator's own identity sent."),
     FLAG("enable-secret-store-reconciler", SWITCH, controller.check_stores, "true",

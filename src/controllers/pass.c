@@ -94,6 +94,12 @@ static void conclude(kf_pass *pass, const kf_err *err)
     }
 }
 
+kf_err *kf_err_elsewhere(kf_err *err)
+{
+    bool would_mislead = kf_err_kind(err) == KF_NOT_FOUND || kf_err_kind(err) == KF_TERMINATING;
+    return would_mislead ? kf_err_as(err, KF_INVALID) : err;
+}
+
 static void record(const kf_pass *pass, int64_t start)
 {
     int64_t duration = kf_now() - start;

@@ -38,3 +38,7 @@ void kf_pass_log(const kf_pass *pass, kf_level level, const char *message, const
 /* Sets the retry after `cause`, and appends "; next retry TIME" to `message`. */
 void kf_pass_retry(kf_pass *pass, const kf_err *cause, int64_t shortest, int64_t longest,
                    kf_buf *message);
+
+/* For a failure in the operator's own namespace. "Not found" and "terminating" would be taken for
+ * the object's own, and end its pass quietly. Takes `err`, which may be NULL. */
+KF_MUST_USE kf_err *kf_err_elsewhere(kf_err *err);

@@ -5,9 +5,6 @@
 #include "keyferry/base/ration.h"
 #include "template_sources.h"
 
-/* `kubectl apply` of a folder may create a store just after its first user. */
-#define STORE_GRACE (2 * KF_SECOND)
-
 enum { SYNC_MINUTES = 5, STORES_LIMIT_MIB = 32 };
 
 typedef struct {
@@ -94,7 +91,7 @@ static kf_err *explain_absence(kf_sources *sources, const kf_store_ref *ref)
         return kf_fail(KF_INVALID,
                        "ClusterSecretStores are turned off by --enable-cluster-store-reconciler");
     }
-    int64_t grace_end = pass->snapshot.seen_at + STORE_GRACE;
+    int64_t grace_end = pass->snapshot.seen_at + KF_STORE_GRACE;
     if (kf_ready_condition(pass->snapshot.object) == NULL && kf_now() < grace_end) {
         kf_queue_add_at(pass->op->queue, pass->job->key, grace_end);
         return wait_for_store(sources);
@@ -147,8 +144,7 @@ static kf_err *check_ready(kf_sources *sources, const char *key, const used_stor
     KF_AUTO(kf_store_health_clear) kf_store_health health = { 0 };
     kf_health_get(op->health, key, &health);
     const kf_json *stored = kf_ready_condition(used->snapshot.object);
-    bool ready =
-        health.checked ? health.ready : kf_str_equal(kf_json_get_str(stored, "status"), "True");
+    bool ready = health.checked ? health.ready : kf_condition_holds(stored);
     if (ready || !op->options.flood_gate) {
         return NULL;
     }

@@ -3,6 +3,9 @@
 
 #include "pass.h"
 
+/* `kubectl apply` of a folder may create a store just after its first user. */
+#define KF_STORE_GRACE (2 * KF_SECOND)
+
 typedef struct {
     kf_pass *pass;
     kf_map stores;

@@ -1,6 +1,7 @@
 #include "target.h"
 
 #include "keyferry/api/secret.h"
+#include "keyferry/base/ration.h"
 #include "keyferry/sync/concealment.h"
 #include "keyferry/sync/restart_marks.h"
 #include "target_io.h"
@@ -76,23 +77,31 @@ static kf_err *write_planned(kf_target_access *target, const kf_plan *plan)
     return corrected ? kf_target_write(target, target->current, false) : NULL;
 }
 
-static kf_err *carry_out(kf_target_access *target, const kf_plan *plan)
+static kf_err *act(kf_target_access *target, const kf_plan *plan)
 {
-    const kf_pass *pass = target->pass;
-    const kf_external_secret *es = target->es;
-    /* A fetch can take long. Had the object been deleted with --cascade=orphan meanwhile, taking
-     * its Secret back would hand that to the garbage collector. */
-    bool adopts = plan->action == KF_UPDATE && es->target.creation == KF_CREATE_OWNER &&
-                  !kf_is_controlled_by(target->current, &es->meta);
-    if (adopts || plan->action == KF_DELETE) {
-        KF_CHECK(kf_pass_confirm(pass));
-    }
     if (plan->action == KF_DELETE) {
         KF_CHECK(kf_target_delete(target));
         announce(target, KF_DELETE);
         return NULL;
     }
     return plan->action == KF_LEAVE ? NULL : write_planned(target, plan);
+}
+
+static kf_err *carry_out(kf_target_access *target, const kf_plan *plan)
+{
+    const kf_external_secret *es = target->es;
+    /* A fetch can take long. Had the object been deleted with --cascade=orphan meanwhile, taking
+     * its Secret back would hand that to the garbage collector. */
+    bool adopts = plan->action == KF_UPDATE && es->target.creation == KF_CREATE_OWNER &&
+                  !kf_is_controlled_by(target->current, &es->meta);
+    if (!adopts && plan->action != KF_DELETE) {
+        return act(target, plan);
+    }
+    kf_ration_begin_haste();
+    kf_err *err = kf_pass_confirm(target->pass);
+    err = err ? err : act(target, plan);
+    kf_ration_end_haste();
+    return err;
 }
 
 typedef enum { TO_SYNC, TO_FORESTALL, TO_KEEP, TO_MEND } purpose;

@@ -197,6 +197,15 @@ void kf_watches_add(kf_watches *watches, const kf_watched *watched)
     }
 }
 
+bool kf_watches_is_forbidden(kf_watches *watches, const kf_resource *resource,
+                             const char *namespace)
+{
+    KF_AUTO(kf_str_free) char *name = name_of(resource, namespace);
+    KF_LOCK(&watches->lock);
+    const member *m = kf_map_get(&watches->members, name);
+    return m != NULL && kf_watch_is_forbidden(m->watch);
+}
+
 static bool is_allowed_somewhere(const kf_watches *watches, const member *m)
 {
     KF_EACH (entry, &watches->members) {

@@ -32,6 +32,9 @@ void kf_watches_add(kf_watches *watches, const kf_watched *watched);
 /* Waits for the first list of each lasting watch. Of several namespaces, all but one may be
  * forbidden. */
 KF_MUST_USE kf_err *kf_watches_wait_listed(kf_watches *watches, kf_cancel *cancel);
+/* Whether that one of several served namespaces has refused every list of `resource` so far. */
+bool kf_watches_is_forbidden(kf_watches *watches, const kf_resource *resource,
+                             const char *namespace);
 
 /* Makes sure that a metadata watch of `resource` in `namespace` feeds the index, on behalf of that
  * generation of `user`. It does not wait for the list. */

@@ -133,7 +133,7 @@ static kf_err *run(kf_call *call, kf_generated *generated)
     add_body(&body, config);
     const kf_exchange exchange = {
         "CreateInstallationToken",
-        { "POST", config->url, &headers, kf_buf_span(&body), .shuns_metadata = true },
+        { "POST", config->url, &headers, kf_buf_span(&body), .shuns = KF_SHUNS_LINK_LOCAL },
         judge,
     };
     KF_AUTO(kf_reply_clear) kf_reply reply = { 0 };

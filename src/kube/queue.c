@@ -220,13 +220,15 @@ static void fire(kf_queue *queue, item *it, int64_t deadline)
         set_timer(queue, it, URGENT_TIMER, KF_NEVER);
         return;
     }
-    if (it->is_retry && !it->is_check) {
+    bool is_spaced = it->is_retry && !it->is_check;
+    if (is_spaced) {
         kf_retry_join(&queue->retries, &it->retry, kf_turns_namespace(&it->turn));
     } else {
         make_due(queue, it, KF_ROUTINE, deadline);
     }
     it->is_retry = false;
-    set_timer(queue, it, ROUTINE_TIMER, KF_NEVER);
+    /* However long its line is, a retry waits there no longer than this. */
+    set_timer(queue, it, ROUTINE_TIMER, is_spaced ? now(queue) + KF_LONGEST_BACKOFF : KF_NEVER);
 }
 
 /* Returns the first deadline that is still to come. */

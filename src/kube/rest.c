@@ -157,7 +157,7 @@ static kf_err *exchange(const kf_kube *kube, const kf_rest_request *request, kf_
         .timeout = request->call->timeout ? request->call->timeout : KF_HTTP_TIMEOUT,
         .cancel = request->call->cancel,
         .tenant = request->call->tenant,
-        .shuns_metadata = request->call->shuns_metadata,
+        .shuns = request->call->shuns,
         .stream = request->stream,
         .context = request->context,
     };

@@ -28,20 +28,21 @@ static void end_lookup(kf_transfer *transfer)
 }
 
 /* A proxy from the environment is the operator's choice. Once refused, a transfer stays so. */
-static bool admits_peer(kf_transfer *transfer, bool is_metadata)
+static bool admits_peer(kf_transfer *transfer, bool is_shunned)
 {
     bool is_operators = transfer->is_proxied && transfer->request->proxy == NULL;
-    if (is_metadata && !is_operators && transfer->failure == NULL) {
+    if (is_shunned && !is_operators && transfer->failure == NULL) {
         transfer->failure = kf_refuse_metadata();
     }
     return transfer->failure == NULL;
 }
 
-static curl_socket_t open_unless_metadata(void *transfer, curlsocktype purpose,
-                                          struct curl_sockaddr *peer)
+static curl_socket_t open_unless_shunned(void *context, curlsocktype purpose,
+                                         struct curl_sockaddr *peer)
 {
     (void)purpose;
-    return admits_peer(transfer, kf_address_is_metadata(&peer->addr))
+    kf_transfer *transfer = context;
+    return admits_peer(transfer, kf_address_is_shunned(&peer->addr, transfer->request->shuns))
                ? socket(peer->family, peer->socktype | SOCK_CLOEXEC, peer->protocol)
                : CURL_SOCKET_BAD;
 }
@@ -69,7 +70,8 @@ static int on_send(void *context, char *peer, char *local, int peer_port, int lo
     end_lookup(transfer);
     transfer->connected = true;
     /* The connection may be one that another call opened. */
-    if (transfer->request->shuns_metadata && !admits_peer(transfer, kf_host_is_metadata(peer))) {
+    kf_shunned shuns = transfer->request->shuns;
+    if (shuns != KF_SHUNS_NOTHING && !admits_peer(transfer, kf_host_is_shunned(peer, shuns))) {
         return CURL_PREREQFUNC_ABORT;
     }
     if (transfer->request->ntlm_user != NULL && transfer->reply->status == 401) {
@@ -101,8 +103,8 @@ void kf_transfer_follow_connection(kf_transfer *transfer)
     curl_easy_setopt(easy, CURLOPT_CLOSESOCKETDATA, &transfer->http->sockets);
     curl_easy_setopt(easy, CURLOPT_PREREQFUNCTION, on_send);
     curl_easy_setopt(easy, CURLOPT_PREREQDATA, transfer);
-    if (transfer->request->shuns_metadata) {
-        curl_easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, open_unless_metadata);
+    if (transfer->request->shuns != KF_SHUNS_NOTHING) {
+        curl_easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, open_unless_shunned);
         curl_easy_setopt(easy, CURLOPT_OPENSOCKETDATA, transfer);
     }
     /* Otherwise ending a transfer waits for its name lookup, and the loop with it. */

@@ -9,15 +9,22 @@ typedef struct {
 } network;
 
 static const network metadata_networks[] = {
-    { "169.254.0.0", 16 },         { "fe80::", 10 }, { "fd00:ec2::", 32 }, /* AWS */
-    { "fd20:ce::254", 128 },                                               /* Google Cloud */
-    { "168.63.129.16", 32 },                                               /* Azure's WireServer */
-    { "100.100.100.200", 32 },                                             /* Alibaba Cloud */
-    { "192.0.0.192", 32 },                                                 /* Oracle Cloud */
-    { "fd00:c1::a9fe:a9fe", 128 },                                         /* Oracle Cloud */
-    { "fd00:a9fe:a9fe::1", 128 },                                          /* Akamai */
-    { "fd00:42::42", 128 },                                                /* Scaleway */
+    { "169.254.169.0", 24 },       /* Most clouds, and GKE's agent */
+    { "169.254.170.0", 24 },       /* The agents of ECS and EKS */
+    { "fe80::a9fe:a9fe", 128 },    /* OpenStack */
+    { "169.254.0.23", 32 },        /* Tencent Cloud */
+    { "169.254.42.42", 32 },       /* Scaleway */
+    { "fd00:ec2::", 32 },          /* AWS */
+    { "fd20:ce::254", 128 },       /* Google Cloud */
+    { "168.63.129.16", 32 },       /* Azure's WireServer */
+    { "100.100.100.200", 32 },     /* Alibaba Cloud */
+    { "192.0.0.192", 32 },         /* Oracle Cloud */
+    { "fd00:c1::a9fe:a9fe", 128 }, /* Oracle Cloud */
+    { "fd00:a9fe:a9fe::1", 128 },  /* Akamai */
+    { "fd00:42::42", 128 },        /* Scaleway */
 };
+
+static const network link_local_networks[] = { { "169.254.0.0", 16 }, { "fe80::", 10 } };
 
 /* These end in an IPv4 address, which is where the packets go. */
 static const network ipv4_carriers[] = { { "::ffff:0:0", 96 }, { "64:ff9b::", 96 }, { "::", 96 } };
@@ -32,30 +39,34 @@ static bool is_in(const network *networks, size_t count, kf_ip ip)
     return false;
 }
 
-static bool is_metadata(kf_ip ip)
+static bool is_shunned(kf_ip ip, kf_shunned shuns)
 {
     if (is_in(ipv4_carriers, KF_COUNT(ipv4_carriers), ip)) {
         memcpy(ip.bytes, ip.bytes + 12, 4);
         ip.size = 4;
     }
-    return is_in(metadata_networks, KF_COUNT(metadata_networks), ip);
+    return (shuns >= KF_SHUNS_METADATA &&
+            is_in(metadata_networks, KF_COUNT(metadata_networks), ip)) ||
+           (shuns >= KF_SHUNS_LINK_LOCAL &&
+            is_in(link_local_networks, KF_COUNT(link_local_networks), ip));
 }
 
-bool kf_address_is_metadata(const struct sockaddr *address)
+bool kf_address_is_shunned(const struct sockaddr *address, kf_shunned shuns)
 {
     kf_ip ip = { .size = address->sa_family == AF_INET ? 4 : 16 };
     size_t offset = address->sa_family == AF_INET ? offsetof(struct sockaddr_in, sin_addr)
                                                   : offsetof(struct sockaddr_in6, sin6_addr);
     memcpy(ip.bytes, (const char *)address + offset, ip.size);
-    return is_metadata(ip);
+    return is_shunned(ip, shuns);
 }
 
-bool kf_host_is_metadata(const char *host)
+bool kf_host_is_shunned(const char *host, kf_shunned shuns)
 {
     kf_span name = kf_span_of(host);
     name.len -= kf_span_ends(name, KF_SPAN("."));
-    return is_metadata(kf_ip_parse(name)) || kf_span_is(name, "metadata.google.internal") ||
-           kf_span_is(name, "metadata.goog");
+    bool is_named =
+        kf_span_is(name, "metadata.google.internal") || kf_span_is(name, "metadata.goog");
+    return shuns != KF_SHUNS_NOTHING && (is_named || is_shunned(kf_ip_parse(name), shuns));
 }
 
 kf_err *kf_refuse_metadata(void)

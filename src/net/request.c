@@ -188,7 +188,7 @@ kf_err *kf_transfer_prepare(kf_transfer *transfer, int64_t timeout)
 {
     const kf_request *request = transfer->request;
     KF_CHECK(kf_url_parse(request->url, &transfer->url));
-    if (request->shuns_metadata && kf_host_is_metadata(transfer->url.host)) {
+    if (kf_host_is_shunned(transfer->url.host, request->shuns)) {
         return kf_refuse_metadata();
     }
     transfer->easy = kf_need(curl_easy_init());

@@ -122,7 +122,9 @@ static kf_err *attempt(const kf_call *call, const kf_exchange *exchange, int64_t
     kf_request request = exchange->request;
     request.timeout = request.timeout > 0 ? KF_MIN(request.timeout, left) : left;
     request.tenant = call->namespace;
-    request.shuns_metadata |= !call->version->is_cluster && !exchange->asks_agent;
+    if (!call->version->is_cluster && !exchange->asks_agent) {
+        request.shuns = KF_MAX(request.shuns, KF_SHUNS_METADATA);
+    }
     request.cancel = call->closing ? NULL : call->version->cancel;
 
     int64_t start = now_of(call);

@@ -30,7 +30,7 @@ typedef struct {
     kf_err *(*judge)(const kf_reply *reply);
     bool once; /* Doing it twice would do harm, so it is repeated only after HTTP 429. */
     /* Optional, for a service whose client exists already. It stands in for kf_http_call and for
-     * `judge`, and must honour the request's `timeout`, `cancel`, `tenant` and `shuns_metadata`. */
+     * `judge`, and must honour the request's `timeout`, `cancel`, `tenant` and `shuns`. */
     kf_err *(*send)(void *context, kf_http *http, const kf_request *request, kf_reply *reply);
     void *context;
     /* It asks an identity agent of the machine, and no tenant gets to see the reply. Without this,

@@ -85,21 +85,27 @@ static kf_err *log_in(const kf_call *on_behalf, kf_login **login)
 
     int64_t lifetime = 0;
     kf_err *err = provider->open ? provider->open(&call, &lifetime) : NULL;
-    kf_footprint *footprint = NULL;
-    const char *namespace = version->is_referent ? call.namespace : version->namespace;
-    err = err ? err : kf_footprint_take(namespace, version->uid, held, &footprint);
     if (err != NULL) {
         client_free(provider, call.client);
         return kf_never_not_found(err);
     }
     *login = kf_alloc(sizeof **login);
-    **login = (kf_login){ version, call.client, KF_NEVER, KF_NEVER, footprint, .users = 1 };
+    **login = (kf_login){ version, call.client, KF_NEVER, KF_NEVER, .users = 1 };
     if (lifetime != 0 && lifetime < KF_NEVER - started) {
         lifetime = KF_MAX(lifetime, 0);
         (*login)->expires_at = started + lifetime;
         (*login)->renew_at = started + lifetime - KF_MIN(lifetime / 3, RENEW_EARLY);
     }
-    return NULL;
+    const char *namespace = version->is_referent ? call.namespace : version->namespace;
+    err = kf_footprint_take(namespace, version->uid, held, &(*login)->footprint);
+    if (err != NULL) {
+        /* It has a token by now, which must be revoked. */
+        KF_LOCK(&version->owner->lock);
+        version->users++;
+        kf_login_release_locked(*login);
+        *login = NULL;
+    }
+    return err;
 }
 
 /* Takes `login` or `refusal`, whichever there is. */

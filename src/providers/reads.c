@@ -73,8 +73,8 @@ static void finish_locked(kf_sessions *sessions, kf_read *read)
 }
 
 /* Returns a read to share, or else lists a new one, for the caller to make. */
-static kf_read *join_or_list(const kf_session *session, const kf_part *part, const char *key,
-                             int64_t not_before, bool *is_new)
+static kf_read *join_or_list(const kf_session *session, const kf_call *call, const kf_part *part,
+                             const char *key, int64_t not_before, bool *is_new)
 {
     kf_sessions *sessions = session->version->owner;
     KF_LOCK(&sessions->lock);
@@ -88,9 +88,15 @@ static kf_read *join_or_list(const kf_session *session, const kf_part *part, con
         read->listed_as = kf_map_put(&sessions->reads, key, read);
     }
     read->users++;
-    /* Its maker started earlier, with the same time allowed and the same switch to cancel it. */
+    /* Its maker's time runs out before ours, unless it has to wait for memory. */
     while (!*is_new && !read->done) {
-        pthread_cond_wait(&sessions->progress, &sessions->lock);
+        kf_err *err = kf_call_wait_locked(call, "another sync's read of the same key");
+        if (err != NULL) {
+            kf_read_release_locked(read);
+            read = read_new(session, part);
+            read->err = err;
+            read->done = true;
+        }
     }
     return read;
 }
@@ -113,7 +119,7 @@ kf_read *kf_read_shared(kf_session *session, kf_call *call, const kf_part *part,
     kf_sessions *sessions = session->version->owner;
     KF_AUTO(kf_str_free) char *key = kf_format("%" PRIu64 " %s", session->serial, read_key);
     bool is_new = false;
-    kf_read *read = join_or_list(session, part, key, not_before, &is_new);
+    kf_read *read = join_or_list(session, call, part, key, not_before, &is_new);
     if (is_new) {
         reading job = { part, &read->payload };
         read->err = kf_session_run(session, call, &(kf_operation){ run_read, &job });

@@ -29,6 +29,18 @@ static kf_err *write_past_conflicts(kf_call *call, const writing *job)
     return err;
 }
 
+static kf_err *write_guarded(kf_call *call, const writing *job, const char *turn)
+{
+    const kf_write_guard *guard = job->target->guard;
+    if (guard == NULL) {
+        return write_past_conflicts(call, job);
+    }
+    kf_err *err = guard->take(guard->context, turn, call->deadline);
+    err = err ? err : write_past_conflicts(call, job);
+    guard->end(guard->context);
+    return err;
+}
+
 static kf_err *take_turn(const kf_call *call, const char *turn)
 {
     kf_sessions *sessions = call->version->owner;
@@ -48,10 +60,10 @@ static kf_err *run_write(kf_call *call, void *context)
     const kf_store_version *version = call->version;
     kf_sessions *sessions = version->owner;
     KF_AUTO(kf_str_free)
-    char *turn = kf_format("%s %s", *version->server ? version->server : version->namespace,
-                           job->target->key);
+    char *turn =
+        kf_format("%s %s", *version->server ? version->server : call->namespace, job->target->key);
     KF_CHECK(take_turn(call, turn));
-    kf_err *err = write_past_conflicts(call, job);
+    kf_err *err = write_guarded(call, job, turn);
 
     KF_LOCK(&sessions->lock);
     /* Also after a failure: the write may have arrived all the same. */

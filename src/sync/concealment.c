@@ -2,10 +2,13 @@
 
 #include "keyferry/json/scan.h"
 
+#include <ctype.h>
 #include <string.h>
 
 /* Many keys from a long template would take quadratic time. Past this, all count as computed. */
 #define MOST_SEARCHED (16 * KF_MIB)
+/* A key this long is hidden inside a longer name too, as a rewrite can put it there. */
+enum { DISTINCTIVE_LENGTH = 6 };
 
 static bool is_known(kf_known_keys *known, kf_span key)
 {
@@ -43,14 +46,15 @@ void kf_judge_members(kf_known_keys *known, kf_span json, kf_buf *computed)
     }
 }
 
-/* How much of `text` is `key`, whole or cut short by an ellipsis. */
-static size_t match(const char *text, const char *key)
+/* How much of `text` is `key`, whole or cut short by an ellipsis. `opens`: a name starts here. */
+static size_t match(const char *text, const char *key, bool opens)
 {
     size_t length = 0;
     while (key[length] != '\0' && key[length] == text[length]) {
         length++;
     }
-    if (key[length] == '\0' && strchr("\".[], ", text[length]) != NULL) {
+    bool is_whole_name = opens && strchr("\".[], ", text[length]) != NULL;
+    if (key[length] == '\0' && (is_whole_name || length >= DISTINCTIVE_LENGTH)) {
         return length;
     }
     while (length > 0 && text[length - 1] == '.') {
@@ -59,11 +63,11 @@ static size_t match(const char *text, const char *key)
     return kf_str_starts(text + length, "...") ? length : 0;
 }
 
-static size_t longest_match(const char *text, const kf_buf *computed)
+static size_t longest_match(const char *text, const kf_buf *computed, bool opens)
 {
     size_t longest = 0;
     for (size_t at = 0; at < computed->len; at += strlen(computed->data + at) + 1) {
-        size_t length = match(text, computed->data + at);
+        size_t length = match(text, computed->data + at, opens);
         longest = KF_MAX(longest, length);
     }
     return longest;
@@ -74,8 +78,9 @@ void kf_conceal_keys(const kf_buf *computed, kf_buf *message)
     KF_AUTO(kf_str_free) char *plain = kf_buf_take(message);
     for (const char *at = plain; *at != '\0';) {
         bool opens = strchr("\".[", *at) != NULL;
+        bool ends_word = !isalnum((unsigned char)*at);
         kf_buf_add_byte(message, *at++);
-        size_t hidden = opens ? longest_match(at, computed) : 0;
+        size_t hidden = ends_word ? longest_match(at, computed, opens) : 0;
         kf_buf_add_str(message, hidden > 0 ? KF_COMPUTED_KEY : "");
         at += hidden;
     }

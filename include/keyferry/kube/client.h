@@ -38,7 +38,7 @@ typedef struct {
     kf_cancel *cancel;
     /* As in kf_request. If it is not NULL, a reply is held to KF_JSON_MAX_TENANT_NODES. */
     const char *tenant;
-    bool shuns_metadata; /* As in kf_request. */
+    kf_shunned shuns;
     const char *account; /* How errors name the caller. NULL: "keyferry's account". */
 } kf_kube_call;
 

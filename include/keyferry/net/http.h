@@ -31,6 +31,13 @@ typedef struct {
     bool insecure;
 } kf_tls;
 
+/* Each includes the one before it. */
+typedef enum {
+    KF_SHUNS_NOTHING,
+    KF_SHUNS_METADATA,   /* The clouds' metadata services: for any host that a tenant chose. */
+    KF_SHUNS_LINK_LOCAL, /* For a request whose whole form, and reply, are a tenant's. */
+} kf_shunned;
+
 typedef struct {
     const char *method; /* NULL means GET. */
     const char *url;    /* Already escaped. Its path is sent as it is. */
@@ -54,9 +61,8 @@ typedef struct {
     /* The namespace that the call is made for; NULL or "" for the operator itself. None can take
      * all of the budget for large bodies, or of the name lookups. */
     const char *tenant;
-    /* Refuses link-local addresses and the clouds' metadata services, whatever name leads there.
-     * Through a proxy only the URL can be judged. For a URL whose reply a tenant gets to see. */
-    bool shuns_metadata;
+    /* Refused whatever name leads there. Through a proxy only the URL can be judged. */
+    kf_shunned shuns;
 } kf_request;
 
 typedef struct {

@@ -94,12 +94,21 @@ KF_MUST_USE kf_err *kf_fetch_members(kf_fetch *fetch, const kf_store *store,
 KF_MUST_USE kf_err *kf_fetch_matches(kf_fetch *fetch, const kf_store *store, const kf_find *find,
                                      kf_values *matches);
 
+/* Extends a write's turn at its remote key to other processes. `take` runs after the login, and the
+ * write sends nothing after `deadline`. `end` follows each `take`, whatever its outcome. */
+typedef struct {
+    void *context;
+    kf_err *(*take)(void *context, const char *turn, int64_t deadline);
+    void (*end)(void *context);
+} kf_write_guard;
+
 /* A place in a store that a PushSecret writes to. Strings are never NULL; "" means unset. */
 typedef struct {
     const char *key, *property;
     /* The entry's PushSecretMetadata, or NULL. Give it to kf_sessions_remove and _exists as well:
      * it can say where the value went. */
     const kf_json *metadata;
+    const kf_write_guard *guard; /* May be NULL. */
 } kf_push_target;
 
 typedef enum {

@@ -20,7 +20,7 @@ kf_span kf_judge_key(kf_known_keys *known, kf_span key, kf_buf *computed);
 void kf_judge_members(kf_known_keys *known, kf_span json, kf_buf *computed);
 
 /* Hides the computed keys wherever they are quoted or are a step of a field path, as in the API
- * server's refusals. */
+ * server's refusals, and long ones wherever they start a word. */
 void kf_conceal_keys(const kf_buf *computed, kf_buf *message);
 /* The same for `err`, which it takes. NULL stays NULL. */
 KF_MUST_USE kf_err *kf_err_conceal_keys(const kf_buf *computed, kf_err *err);

@@ -9,8 +9,6 @@
 
 /* A push that leads back to its own source would otherwise repeat without a pause. */
 #define PUSH_SPACING KF_SECOND
-/* `kubectl apply` of a folder may create a store just after its first user. */
-#define STORE_GRACE (2 * KF_SECOND)
 
 typedef struct {
     const char *namespace;
@@ -110,7 +108,7 @@ static void add_outlets(void *context, const kf_push_store_ref *ref)
 static void miss_store(kf_push_run *run, kf_err *cause)
 {
     const kf_pass *pass = run->pass;
-    int64_t grace_end = pass->snapshot.seen_at + STORE_GRACE;
+    int64_t grace_end = pass->snapshot.seen_at + KF_STORE_GRACE;
     if (kf_ready_condition(pass->snapshot.object) == NULL && kf_now() < grace_end) {
         kf_queue_add_at(pass->op->queue, pass->job->key, grace_end);
         run->stores.is_waiting = true;

@@ -21,14 +21,6 @@ static kf_err *begin_call(kf_push_run *run, const kf_store_ref *ref, const kf_st
     return kf_sources_use(&run->stores, ref, store);
 }
 
-static kf_err *begin_write(kf_push_run *run, const kf_store_ref *ref, const kf_push_entry *entry,
-                           const kf_store **store, kf_push_turn *turn)
-{
-    KF_CHECK(begin_call(run, ref, store));
-    return kf_push_turn_take(run->pass, kf_sources_add(&run->stores, ref), entry->match.remote.key,
-                             turn);
-}
-
 static kf_err *end_call(const kf_push_run *run, const kf_store_ref *ref, const kf_push_entry *entry,
                         kf_err *outcome)
 {
@@ -71,15 +63,16 @@ static kf_err *push_item(kf_push_run *run, const kf_store_ref *ref, const kf_pus
     }
     KF_AUTO(kf_values_clear) kf_values data = { 0 };
     KF_CHECK(kf_push_item_values(item, &data));
-    const kf_push push = { .target = kf_push_target_of(&item->entry),
-                           .secret_key = item->entry.match.secret_key,
-                           .data = &data,
-                           .labels = &item->source->parts[KF_PART_LABELS],
-                           .annotations = &item->source->parts[KF_PART_ANNOTATIONS],
-                           .type = item->source->type };
+    kf_push push = { .target = kf_push_target_of(&item->entry),
+                     .secret_key = item->entry.match.secret_key,
+                     .data = &data,
+                     .labels = &item->source->parts[KF_PART_LABELS],
+                     .annotations = &item->source->parts[KF_PART_ANNOTATIONS],
+                     .type = item->source->type };
+    kf_push_turn turn;
+    push.target.guard = kf_push_turn_guard(run->pass, &turn);
     const kf_store *store = NULL;
-    KF_AUTO(kf_push_turn_end) kf_push_turn turn = { 0 };
-    KF_CHECK(begin_write(run, ref, &item->entry, &store, &turn));
+    KF_CHECK(begin_call(run, ref, &store));
     kf_err *err =
         kf_sessions_push(run->pass->op->sessions, store, run->pass->meta.namespace, &push);
     run->is_unsure |= kf_err_kind(err) == KF_UNAVAILABLE || kf_err_kind(err) == KF_CANCELLED;
@@ -131,9 +124,10 @@ void kf_push_deliver(kf_push_run *run)
 kf_err *kf_push_remove(kf_push_run *run, const kf_store_ref *ref, const kf_push_entry *entry)
 {
     const kf_store *store = NULL;
-    KF_AUTO(kf_push_turn_end) kf_push_turn turn = { 0 };
-    KF_CHECK(begin_write(run, ref, entry, &store, &turn));
-    const kf_push_target target = kf_push_target_of(entry);
+    KF_CHECK(begin_call(run, ref, &store));
+    kf_push_turn turn;
+    kf_push_target target = kf_push_target_of(entry);
+    target.guard = kf_push_turn_guard(run->pass, &turn);
     return end_call(
         run, ref, entry,
         kf_sessions_remove(run->pass->op->sessions, store, run->pass->meta.namespace, &target));

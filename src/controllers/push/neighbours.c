@@ -136,12 +136,14 @@ static kf_err *list_other_shards(const kf_operator *op, listing *l)
     }
     for (size_t i = 0; i < served->count; i++) {
         call.namespace = served->items[i];
-        KF_AUTO(kf_err_free)
-        kf_err *err = kf_in_our_shard(op, call.namespace)
-                          ? NULL
-                          : kf_kube_list(op->kube, &call, consult_listed, l, NULL);
-        /* No shard serves a namespace that lacks its Role. */
-        KF_CHECK(kf_err_kind(err) == KF_DENIED ? NULL : kf_err_copy(err));
+        if (kf_in_our_shard(op, call.namespace)) {
+            continue;
+        }
+        KF_AUTO(kf_err_free) kf_err *err = kf_kube_list(op->kube, &call, consult_listed, l, NULL);
+        /* No shard serves a namespace that never had its Role. Any other refusal may pass. */
+        bool is_unserved = kf_err_kind(err) == KF_DENIED &&
+                           kf_watches_is_forbidden(op->watches, call.resource, call.namespace);
+        KF_CHECK(is_unserved ? NULL : kf_err_copy(err));
     }
     return NULL;
 }

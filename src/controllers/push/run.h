@@ -111,16 +111,15 @@ KF_MUST_USE kf_err *kf_push_want_of_others(const kf_push_run *run, const kf_stor
 /* ---- turn.c */
 
 typedef struct {
+    kf_write_guard guard;
     const kf_pass *pass;
     char *name;
     kf_json *lease;
 } kf_push_turn;
 
-/* Waits until no other shard writes that key on the store's server. Without shards it does nothing.
- * Start with a zero `turn`, and end it whatever the outcome. */
-KF_MUST_USE kf_err *kf_push_turn_take(const kf_pass *pass, const kf_json *store,
-                                      const char *remote_key, kf_push_turn *turn);
-void kf_push_turn_end(kf_push_turn *turn);
+/* Keeps other shards from a remote key while we write it. The result lives in `turn`, and is NULL
+ * without shards. */
+const kf_write_guard *kf_push_turn_guard(const kf_pass *pass, kf_push_turn *turn);
 
 /* ---- generated.c */
 

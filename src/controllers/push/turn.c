@@ -5,12 +5,11 @@
 
 #include "keyferry/base/crypto.h"
 
-#define LONGEST_WAIT (30 * KF_SECOND)
 #define FIRST_PAUSE (20 * KF_MILLISECOND)
 #define LONGEST_PAUSE (500 * KF_MILLISECOND)
 
 enum { NAME_DIGITS = 32 };
-enum { TURN_SECONDS = 90 }; /* A call is a login and a write, of 30 s each at most. */
+enum { TURN_SECONDS = 45 }; /* A call has 30 s, which began before its turn. */
 
 static kf_kube_call call_on(const kf_pass *pass, const char *name)
 {
@@ -20,13 +19,10 @@ static kf_kube_call call_on(const kf_pass *pass, const char *name)
                            .cancel = pass->op->out_of_time };
 }
 
-static char *name_of_turn(const kf_operator *op, const kf_json *store, const char *remote_key)
+static char *name_of_lease(const kf_operator *op, const char *place)
 {
-    KF_AUTO(kf_buf_clear) kf_buf place = { 0 };
-    kf_provider_server(&place, kf_json_first(kf_json_get(store, "spec", "provider")));
-    kf_buf_printf(&place, " %s", remote_key);
     KF_AUTO(kf_buf_clear) kf_buf digest = { 0 };
-    kf_digest_hex(&digest, KF_SHA256, kf_buf_span(&place));
+    kf_digest_hex(&digest, KF_SHA256, kf_span_of(place));
     return kf_format("%s-push-%.*s", op->options.lease_name, NAME_DIGITS, digest.data);
 }
 
@@ -79,9 +75,8 @@ static kf_err *clear_if_abandoned(const kf_push_turn *turn)
     return kf_err_kind(err) == KF_CONFLICT ? NULL : kf_err_copy(err);
 }
 
-static kf_err *wait_and_create(kf_push_turn *turn)
+static kf_err *wait_and_create(kf_push_turn *turn, int64_t deadline)
 {
-    int64_t deadline = kf_now() + LONGEST_WAIT;
     for (int64_t pause = FIRST_PAUSE; kf_now() < deadline;
          pause = KF_MIN(2 * pause, LONGEST_PAUSE)) {
         kf_err *err = create(turn);
@@ -99,22 +94,19 @@ static kf_err *wait_and_create(kf_push_turn *turn)
     return kf_fail(KF_UNAVAILABLE, "another write to the same key holds Lease \"%s\"", turn->name);
 }
 
-kf_err *kf_push_turn_take(const kf_pass *pass, const kf_json *store, const char *remote_key,
-                          kf_push_turn *turn)
+static kf_err *take(void *context, const char *place, int64_t deadline)
 {
-    if (pass->op->shard.count == 1) {
-        return NULL;
-    }
-    *turn = (kf_push_turn){ pass, name_of_turn(pass->op, store, remote_key) };
-    kf_err *err = kf_wrap(wait_and_create(turn), "take turns with the other shards");
-    /* These speak of the operator's namespace, and would be taken for the object's own. */
-    bool is_elsewhere = kf_err_kind(err) == KF_NOT_FOUND || kf_err_kind(err) == KF_TERMINATING;
-    KF_CHECK(is_elsewhere ? kf_err_as(err, KF_INVALID) : err);
-    return kf_pass_prepare_write(pass, &(kf_kube_call){ 0 });
+    kf_push_turn *turn = context;
+    turn->name = name_of_lease(turn->pass->op, place);
+    kf_err *err = kf_wrap(wait_and_create(turn, deadline), "take turns with the other shards");
+    /* A refusal would be taken for the store's, and cost it its login. */
+    KF_CHECK(kf_err_kind(err) == KF_DENIED ? kf_err_as(err, KF_INVALID) : kf_err_elsewhere(err));
+    return kf_pass_prepare_write(turn->pass, &(kf_kube_call){ 0 });
 }
 
-void kf_push_turn_end(kf_push_turn *turn)
+static void end(void *context)
 {
+    kf_push_turn *turn = context;
     if (turn->lease != NULL) {
         const kf_kube_call call = call_on(turn->pass, turn->name);
         KF_AUTO(kf_err_free)
@@ -126,4 +118,10 @@ void kf_push_turn_end(kf_push_turn *turn)
     }
     kf_json_free(&turn->lease);
     kf_str_free(&turn->name);
+}
+
+const kf_write_guard *kf_push_turn_guard(const kf_pass *pass, kf_push_turn *turn)
+{
+    *turn = (kf_push_turn){ .guard = { turn, take, end }, .pass = pass };
+    return pass->op->shard.count > 1 ? &turn->guard : NULL;
 }

@@ -55,9 +55,6 @@ static kf_err *read_or_create(const kf_pass *pass, kf_buf *key)
 
 kf_err *kf_sealing_key(const kf_pass *pass, kf_buf *key)
 {
-    kf_err *err = kf_wrap(read_or_create(pass, key), "Secret \"" NAME "\" in namespace \"%s\"",
-                          pass->op->options.own_namespace);
-    /* These two speak of the operator's namespace, and would be taken for the object's own. */
-    bool is_elsewhere = kf_err_kind(err) == KF_NOT_FOUND || kf_err_kind(err) == KF_TERMINATING;
-    return is_elsewhere ? kf_err_as(err, KF_INVALID) : err;
+    return kf_wrap(kf_err_elsewhere(read_or_create(pass, key)),
+                   "Secret \"" NAME "\" in namespace \"%s\"", pass->op->options.own_namespace);
 }

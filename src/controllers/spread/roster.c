@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     char *child_name;
     kf_map notes;
+    kf_map stirred; /* Keys of others' objects of that name that changed since the last pass. */
 } parent;
 
 struct kf_roster {
@@ -40,6 +41,7 @@ static void free_parent(void *item)
     parent *p = item;
     if (p != NULL) {
         kf_map_clear(&p->notes, kf_free);
+        kf_map_clear(&p->stirred, NULL);
         kf_free(p->child_name);
         kf_free(p);
     }
@@ -79,8 +81,9 @@ static void wake_rivals(const kf_roster *roster, const char *parent_kind, const 
 {
     const char *name = kf_key_split(key).name;
     KF_EACH (entry, &roster->parents) {
-        if (kf_str_starts(entry->key.data, parent_kind) &&
-            kf_str_equal(((const parent *)entry->item)->child_name, name)) {
+        parent *p = entry->item;
+        if (kf_str_starts(entry->key.data, parent_kind) && kf_str_equal(p->child_name, name)) {
+            kf_map_put(&p->stirred, key, NULL);
             kf_queue_add(roster->queue, entry->key.data, KF_CHANGED);
         }
     }
@@ -147,6 +150,10 @@ kf_map *kf_roster_enrol(kf_roster *roster, const char *parent_key, const char *c
         kf_map_put(&roster->parents, parent_key, p);
     }
     kf_str_set(&p->child_name, child_name);
+    KF_EACH (entry, &p->stirred) {
+        kf_free(kf_map_remove(&p->notes, entry->key.data));
+    }
+    kf_map_clear(&p->stirred, NULL);
     return &p->notes;
 }
 

@@ -22,7 +22,8 @@ const char *kf_parent_name(const kf_json *object, const char *parent_kind);
 void kf_roster_see(kf_roster *roster, const char *parent_kind, const kf_sighting *sighting);
 
 /* From now on the parent is also woken for anyone's object called `child_name`. Returns its notes:
- * a map of blocks from kf_alloc, which only the worker that holds `parent_key` may use. */
+ * a map of blocks from kf_alloc, which only the worker that holds `parent_key` may use. The note on
+ * such an object is dropped when it changes or goes. */
 kf_map *kf_roster_enrol(kf_roster *roster, const char *parent_key, const char *child_name);
 void kf_roster_dismiss(kf_roster *roster, const char *parent_key);
 void kf_roster_wake_all(kf_roster *roster);

@@ -17,7 +17,7 @@ typedef struct {
     uint64_t wanted, seen, stored; /* Shapes. 0 is no child. */
     int64_t again_at;
     unsigned failures;
-    bool is_blocked; /* Looking again costs no call, or one read in another shard. */
+    bool is_blocked; /* Someone else's object has the name. */
     char reason[];   /* "" after a success. */
 } note;
 
@@ -140,6 +140,12 @@ static bool awaits_successor(const tender *t, const char *key, const kf_place *p
     return !((const kf_place *)kf_map_get(t->places, successor.text))->is_settled;
 }
 
+/* What blocks a child in another shard's namespace is not cached, so looking costs a read. */
+static bool is_free_to_recheck(const tender *t, const char *key, const note *last)
+{
+    return last->is_blocked && kf_in_our_shard(t->pass->op, kf_key_split(key).namespace);
+}
+
 /* One round: over the wanted children or the others, and over first attempts or retries. */
 static kf_err *go_round(tender *t, bool wanted, bool retries)
 {
@@ -152,8 +158,9 @@ static kf_err *go_round(tender *t, bool wanted, bool retries)
             continue;
         }
         bool has_time = kf_now() < t->slice_end;
-        if (last == NULL ? has_time
-                         : last->is_blocked || (has_time && last->again_at <= t->started)) {
+        if (last == NULL
+                ? has_time
+                : is_free_to_recheck(t, key, last) || (has_time && last->again_at <= t->started)) {
             KF_CHECK(attempt(t, key, place));
         } else if (last == NULL) {
             t->is_unfinished = true;
@@ -190,9 +197,7 @@ static void set_next_turn(const tender *t)
         const kf_place *place = kf_map_get(t->places, entry->key.data);
         if (place == NULL || awaits_successor(t, entry->key.data, place)) {
             kf_free(kf_map_remove(t->notes, entry->key.data));
-        } else if (!last->is_blocked ||
-                   !kf_in_our_shard(t->pass->op, kf_key_split(entry->key.data).namespace)) {
-            /* What blocks another shard's namespace is not cached, so a relist misses its end. */
+        } else if (!is_free_to_recheck(t, entry->key.data, last)) {
             next = KF_MIN(next, last->again_at);
         }
     }

@@ -152,7 +152,7 @@ static kf_err *trade(kf_call *call, const acr_trade *step, const char *name, con
     kf_values_set(&headers, KF_SPAN("content-type"), KF_SPAN(KF_FORM_CONTENT_TYPE));
     KF_AUTO(kf_str_free) char *url = kf_format("%s/oauth2/%s", config->url, step->path);
     const kf_exchange exchange = {
-        step->call, { "POST", url, &headers, kf_buf_span(&form), .shuns_metadata = true }
+        step->call, { "POST", url, &headers, kf_buf_span(&form), .shuns = KF_SHUNS_LINK_LOCAL }
     };
     KF_AUTO(kf_reply_clear) kf_reply reply = { 0 };
     kf_span object = { 0 };

@@ -140,7 +140,7 @@ kf_err *kf_gcp_send(kf_call *call, const kf_gcp_request *request, kf_reply *repl
                      .headers = &headers,
                      .body = request->json ? kf_buf_span(&json) : request->form,
                      /* A key file names its token_uri, and may be a consumer's. */
-                     .shuns_metadata = true },
+                     .shuns = KF_SHUNS_METADATA },
         .judge = judge,
         .once = request->once,
     };

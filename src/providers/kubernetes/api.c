@@ -18,7 +18,7 @@ static kf_err *send_job(void *context, kf_http *http, const kf_request *request,
     work->call.timeout = request->timeout;
     work->call.cancel = request->cancel;
     work->call.tenant = request->tenant;
-    work->call.shuns_metadata = request->shuns_metadata;
+    work->call.shuns = request->shuns;
     return work->run(&(kf_kube){ work->connection, http, &kf_system_clock }, work);
 }
 
@@ -37,20 +37,20 @@ static kf_err *about_the_store(kf_err *err)
     return kf_err_kind(err) == KF_TERMINATING ? kf_err_as(err, KF_INVALID) : err;
 }
 
-bool kf_k8s_host_is_a_consumers(const kf_call *call)
+kf_shunned kf_k8s_shuns(const kf_call *call)
 {
     const kf_k8s_config *store = call->config;
-    return store->kubeconfig != NULL && *store->kubeconfig->namespace == '\0';
+    bool is_consumers = store->kubeconfig != NULL && *store->kubeconfig->namespace == '\0';
+    return is_consumers ? KF_SHUNS_METADATA : KF_SHUNS_NOTHING;
 }
 
 /* Every write is conditional, so a repeated one ends in a conflict at worst. */
 static kf_err *perform(kf_call *call, const char *metric, job work)
 {
     work.connection = ((const kf_k8s_client *)call->client)->connection;
-    const kf_exchange exchange = { metric,
-                                   { .shuns_metadata = kf_k8s_host_is_a_consumers(call) },
-                                   .send = send_job,
-                                   .context = &work };
+    const kf_exchange exchange = {
+        metric, { .shuns = kf_k8s_shuns(call) }, .send = send_job, .context = &work
+    };
     KF_AUTO(kf_reply_clear) kf_reply unused = { 0 };
     return about_the_store(kf_call_http(call, &exchange, &unused));
 }

@@ -41,7 +41,7 @@ static kf_err *get_page(kf_call *call, const kf_find *criteria, int size, kf_spa
     KF_CHECK(add_selector(&path, &criteria->tags));
     const kf_exchange exchange = {
         "ListSecrets",
-        { .url = kf_buf_str(&path), .shuns_metadata = kf_k8s_host_is_a_consumers(call) },
+        { .url = kf_buf_str(&path), .shuns = kf_k8s_shuns(call) },
         .send = send_get,
         .context = client->connection,
     };

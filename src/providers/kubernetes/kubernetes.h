@@ -68,5 +68,5 @@ KF_MUST_USE kf_err *kf_k8s_push(kf_call *call, const kf_push *push);
 KF_MUST_USE kf_err *kf_k8s_remove(kf_call *call, const kf_push_target *target);
 KF_MUST_USE kf_err *kf_k8s_exists(kf_call *call, const kf_push_target *target, bool *exists);
 
-/* The kubeconfig, and so the server, comes from the namespace that the call is made for. */
-bool kf_k8s_host_is_a_consumers(const kf_call *call);
+/* The kubeconfig, and so the server, may come from the namespace that the call is made for. */
+kf_shunned kf_k8s_shuns(const kf_call *call);

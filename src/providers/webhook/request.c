@@ -135,10 +135,11 @@ static kf_err *without_host(kf_err *err, const kf_reply *reply)
     return plain;
 }
 
-bool kf_webhook_host_is_a_tenants(const kf_call *call)
+kf_shunned kf_webhook_shuns(const kf_call *call)
 {
     const kf_webhook_config *hook = call->config;
-    return *call->reader->store_namespace != '\0' || *hook->origin == '\0';
+    bool is_tenants = *call->reader->store_namespace != '\0' || *hook->origin == '\0';
+    return is_tenants ? KF_SHUNS_LINK_LOCAL : KF_SHUNS_NOTHING;
 }
 
 static kf_err *exchange_with(kf_call *call, kf_request request, kf_reply *reply)
@@ -147,7 +148,7 @@ static kf_err *exchange_with(kf_call *call, kf_request request, kf_reply *reply)
     const kf_webhook_client *client = call->client;
     request.tls.ca = kf_buf_span(&client->ca);
     request.timeout = hook->timeout;
-    request.shuns_metadata = kf_webhook_host_is_a_tenants(call);
+    request.shuns = kf_webhook_shuns(call);
     if (hook->auth.ntlm != NULL) {
         request.ntlm_user = kf_buf_str(&client->ntlm_user);
         request.ntlm_password = kf_buf_str(&client->ntlm_password);

@@ -64,7 +64,7 @@ static kf_err *webhook_validate(kf_call *call, bool *inconclusive)
         .request = { .url = hook->origin,
                      .timeout = CONNECT_TIME,
                      .connect_only = true,
-                     .shuns_metadata = kf_webhook_host_is_a_tenants(call) },
+                     .shuns = kf_webhook_shuns(call) },
         .judge = accept_any,
         .once = true,
     };

@@ -65,8 +65,8 @@ typedef struct {
 /* `client` is NULL where the template uses no Secret. */
 KF_MUST_USE kf_err *kf_webhook_render(kf_buf *out, kf_span text, const kf_values *remote_ref,
                                       const kf_webhook_client *client);
-/* Whether a tenant can choose it: in a store of their own, or through a template. */
-bool kf_webhook_host_is_a_tenants(const kf_call *call);
+/* A tenant can choose the host in a store of their own, or through a template. */
+kf_shunned kf_webhook_shuns(const kf_call *call);
 /* `*absent` says that the service answered 404, which is then no error. */
 KF_MUST_USE kf_err *kf_webhook_send(kf_call *call, const kf_webhook_request *request,
                                     kf_reply *reply, bool *absent);

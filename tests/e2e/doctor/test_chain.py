@@ -164,6 +164,12 @@ def target_of_another_type(ns):
     ns.from_vault({"pin": VALUE}, target={"template": {"type": "example.com/pin"}})
 
 
+@breakage("target", '"<computed key>"', "")
+def label_named_by_a_value(ns):
+    labels = {"target": "Labels", "literal": "{{ .pin }}: no!"}
+    ns.from_vault({"pin": VALUE}, target={"template": {"templateFrom": [labels]}})
+
+
 @breakage("target", 'Secret "app" is paused', "keyferry/paused-")
 def paused_target(ns):
     synced(ns)

@@ -61,6 +61,8 @@ def _sample(name: str, schema: Object) -> Any:
     members = schema.get("properties", {})
     if "name" in members and "namespace" in members:
         return _pointer(schema, {"name": "ours"})
+    if name == "vaults":
+        return {"only": 1}
     if schema.get("type") == "object":
         wanted = (*schema.get("required", ()), *members.keys() & {"url"})
         return {member: _sample(member, members[member]) for member in wanted}

@@ -8,7 +8,7 @@ from lab.faults import NO_RETRIES, vault_except
 from lab.http import Reply
 from lab.leaks import leaks, marker
 from lab.logins import reader_token, user_pass
-from lab.manifests import entry, extract, token_auth
+from lab.manifests import entry, extract, replace, token_auth
 from lab.operator import Operator
 from lab.pushing import PS, item, push
 from lab.state import lab_dir
@@ -107,6 +107,18 @@ def test_a_push_does_not_name_a_key_that_was_made_of_a_value(ns):
     sources = [{"literal": "{{ .word }}: //8=", "valuesDecodingStrategy": "Base64"}]
     push(ns, item(None, "whole"), template={"templateFrom": sources})
     assert 'key "<computed key>" is not UTF-8' in ns.wait_failed("push", PS)["message"]
+    ns.wait_warning(name="push")
+    assert leaks(ns, hidden) == []
+    ns.delete(PS, "push")
+
+
+def test_a_push_does_not_name_such_a_key_once_it_is_rewritten(ns, serve):
+    hidden = marker()
+    ns.vault_store(server=serve(vault_except("/prod/", lambda request: Reply(400))).url)
+    ns.put_secret("src", {"word": hidden})
+    renamed = {"storeRef": {"name": "store"}, "rewrite": [replace("(.+)", "prod/${1}-x")]}
+    push(ns, dataTo=[renamed], template={"templateFrom": [{"literal": "{{ .word }}: text"}]})
+    assert '"prod/<computed key>-x"' in ns.wait_failed("push", PS)["message"]
     ns.wait_warning(name="push")
     assert leaks(ns, hidden) == []
     ns.delete(PS, "push")

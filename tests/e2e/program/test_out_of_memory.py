@@ -57,7 +57,8 @@ class Allocator:
         self.env = {
             "LD_PRELOAD": str(library),
             "FAIL_COUNTDOWN": str(counter),
-            "ASAN_OPTIONS": environment()["ASAN_OPTIONS"] + ":verify_asan_link_order=0",
+            # The library's own start leaks a block of the loader's.
+            "ASAN_OPTIONS": environment()["ASAN_OPTIONS"] + ":verify_asan_link_order=0:detect_leaks=0",
         }
 
     def count(self, action):

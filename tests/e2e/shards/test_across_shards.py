@@ -3,7 +3,7 @@
 import threading
 
 from lab import kube, vault, write_log
-from lab.doctor import LEASE
+from lab.doctor import LEASE, RBAC
 from lab.http import forward_to
 from lab.manifests import cluster_ref, entry, token_auth
 from lab.pushing import DELETE, PS, STORE_FINALIZER, in_vault, item, push, push_again, settle, unpush
@@ -143,3 +143,34 @@ def a_removal_spares_another_shards_value_and_store(ns, spaces):
     unpush(spaces[1])
     assert (in_vault(ns, "shared"), in_vault(ns, "two-owners")) == (None, None)
     ns.wait_gone(ns.name, CSS)
+
+
+def test_a_removal_waits_while_another_shards_namespace_cannot_be_listed(ns, new_space, new_replica, tmp_path):
+    fleet = Fleet(ns, new_replica, tmp_path)
+    spaces = leaving, staying = [space_in(shard, 2, new_space) for shard in range(2)]
+    kube.delete("ClusterRoleBinding", "", f"{NAMESPACE}-keyferry")
+
+    def admit(space):
+        everyone = [{"apiGroup": RBAC, "kind": "Group", "name": f"system:serviceaccounts:{NAMESPACE}"}]
+        role = {"apiGroup": RBAC, "kind": "ClusterRole", "name": "keyferry"}
+        space.apply({"kind": "RoleBinding", "metadata": {"name": "kf"}, "roleRef": role, "subjects": everyone})
+
+    leaving.put_secret("token", {"token": vault.root_token()})
+    ns.put_store(ns.vault_provider(auth=token_auth("token", namespace=leaving.name)), ns.name, CSS)
+    for space in spaces:
+        admit(space)
+    fleet.start(2, 2, f"--namespace={leaving.name},{staying.name}")
+    for space in spaces:
+        space.put_secret("src", {"key": "1"})
+        push(space, item("key", "shared", "same"), secretStoreRefs=[cluster_ref(ns.name)], **DELETE)
+        settle(space)
+
+    staying.delete("RoleBinding", "kf")
+    rights = ("auth", "can-i", "--list", "-n", staying.name, f"--as=system:serviceaccount:{NAMESPACE}:any")
+    until(lambda: "secretstores/status" not in kube.kubectl(*rights).replace("clustersecretstores", ""), "no right")
+    leaving.delete(PS, "push")
+    assert "look for other shards' PushSecrets" in leaving.wait_failed("push", PS)["message"]
+    admit(staying)
+    leaving.wait_gone("push", PS)
+    assert in_vault(ns, "shared") == {"same": "1"}
+    unpush(staying)

@@ -92,7 +92,7 @@ static void check_url(const char *text, const char *exceptions)
     if (succeeds(kf_url_origin(&again, origin.data))) {
         REQUIRE(kf_url_is_loopback(text) == kf_url_is_loopback(origin.data));
     }
-    REQUIRE(!kf_host_is_loopback(url.host) || !kf_host_is_metadata(url.host));
+    REQUIRE(!kf_host_is_loopback(url.host) || !kf_host_is_shunned(url.host, KF_SHUNS_LINK_LOCAL));
 
     kf_proxies proxies = { "proxy", "proxy", (char *)exceptions };
     bool direct = *kf_proxy_for(&proxies, &url) == '\0';

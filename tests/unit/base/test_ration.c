@@ -71,6 +71,19 @@ TEST(a_tenant_at_its_worst_leaves_others_their_share_and_small_work_never_waits)
     dismiss(&waiter);
 }
 
+TEST(work_that_has_shrunk_to_its_share_passes_the_turn_on)
+{
+    kf_ration_open(KF_SPAN("hog"));
+    kf_ration_set_held(PAST_SHARE);
+    assert_true(kf_ration_has_turn());
+    kf_ration_set_held(4 * KF_MIB);
+    assert_false(kf_ration_has_turn());
+    holder next;
+    assert_true(start_granted(&next, "shop", PAST_SHARE));
+    dismiss(&next);
+    kf_ration_close();
+}
+
 TEST(the_allocator_counts_what_is_held_and_never_waits_under_a_lock)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -131,6 +144,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(
             a_tenant_at_its_worst_leaves_others_their_share_and_small_work_never_waits),
+        cmocka_unit_test(work_that_has_shrunk_to_its_share_passes_the_turn_on),
         cmocka_unit_test(the_allocator_counts_what_is_held_and_never_waits_under_a_lock),
         cmocka_unit_test(work_that_grows_side_by_side_ends_and_stays_within_the_sum),
     };

@@ -15,15 +15,15 @@
 /* The caller judges the URL, and the loop thread the address that its name led to. */
 static _Thread_local bool name_looks_harmless;
 
-bool kf_address_is_metadata(const struct sockaddr *address)
+bool kf_address_is_shunned(const struct sockaddr *address, kf_shunned shuns)
 {
     (void)address;
-    return true;
+    return shuns != KF_SHUNS_NOTHING;
 }
 
-bool kf_host_is_metadata(const char *host)
+bool kf_host_is_shunned(const char *host, kf_shunned shuns)
 {
-    return !name_looks_harmless && kf_host_is_loopback(host);
+    return shuns != KF_SHUNS_NOTHING && !name_looks_harmless && kf_host_is_loopback(host);
 }
 
 kf_err *kf_refuse_metadata(void)

@@ -293,6 +293,19 @@ TEST(retries_past_a_burst_are_spaced_to_ten_a_second)
     assert_int_equal(run_all(&r), 10 + 1);
 }
 
+TEST(spacing_delays_no_retry_by_more_than_seven_minutes)
+{
+    RIG(r);
+    add(&r, "n", "s", 5000, KF_CHANGED);
+    for (int number = 0; number < 5000; number++) {
+        fail_once(&r);
+    }
+    fake_clock_advance(r.clock, KF_SECOND);
+    assert_int_equal(run_all(&r), 100);
+    fake_clock_advance(r.clock, 7 * KF_MINUTE);
+    assert_int_equal(run_all(&r), 4900);
+}
+
 TEST(a_retry_does_not_wait_behind_those_of_another_namespace)
 {
     RIG(r);
@@ -418,6 +431,7 @@ int main(void)
         cmocka_unit_test(a_store_that_many_namespaces_use_gets_a_quarter_and_two_probes),
         cmocka_unit_test(whatever_one_namespace_holds_another_finds_room_in_what_they_share),
         cmocka_unit_test(a_namespace_cannot_fill_a_store_by_coming_to_it_from_others),
+        cmocka_unit_test(spacing_delays_no_retry_by_more_than_seven_minutes),
         cmocka_unit_test(a_retry_does_not_wait_behind_those_of_another_namespace),
         cmocka_unit_test(a_store_is_checked_while_all_its_users_hang),
         cmocka_unit_test(the_earlier_timer_wins_and_an_add_waits_for_none),

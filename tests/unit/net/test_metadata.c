@@ -42,8 +42,8 @@ TEST(an_address_is_judged_alike_as_text_and_as_a_socket_address)
         bool is_four = inet_pton(AF_INET, text, &four.sin_addr) == 1;
         assert_true(is_four || inet_pton(AF_INET6, text, &six.sin6_addr) == 1);
         const void *address = is_four ? (const void *)&four : &six;
-        assert_int_equal(kf_address_is_metadata(address), cases[i].want);
-        assert_int_equal(kf_host_is_metadata(text), cases[i].want);
+        assert_int_equal(kf_address_is_shunned(address, KF_SHUNS_LINK_LOCAL), cases[i].want);
+        assert_int_equal(kf_host_is_shunned(text, KF_SHUNS_LINK_LOCAL), cases[i].want);
     }
 }
 
@@ -68,7 +68,24 @@ TEST(no_spelling_in_a_url_hides_one)
     for (size_t i = 0; i < KF_COUNT(cases); i++) {
         KF_AUTO(kf_url_clear) kf_url url = { 0 };
         assert_ok(kf_url_parse(cases[i].url, &url));
-        assert_int_equal(kf_host_is_metadata(url.host), cases[i].want);
+        assert_int_equal(kf_host_is_shunned(url.host, KF_SHUNS_LINK_LOCAL), cases[i].want);
+    }
+}
+
+TEST(a_store_may_still_use_an_agent_at_a_link_local_address)
+{
+    static const char *const agents[] = { "169.254.20.10", "169.254.1.1", "fe80::1" };
+    static const char *const services[] = { "169.254.169.254", "169.254.169.252",
+                                            "169.254.170.2",   "169.254.170.23",
+                                            "169.254.0.23",    "169.254.42.42",
+                                            "fe80::a9fe:a9fe", "::ffff:169.254.169.254",
+                                            "fd00:ec2::254",   "metadata.goog" };
+    for (size_t i = 0; i < KF_COUNT(agents); i++) {
+        assert_false(kf_host_is_shunned(agents[i], KF_SHUNS_METADATA));
+    }
+    for (size_t i = 0; i < KF_COUNT(services); i++) {
+        assert_true(kf_host_is_shunned(services[i], KF_SHUNS_METADATA));
+        assert_false(kf_host_is_shunned(services[i], KF_SHUNS_NOTHING));
     }
 }
 
@@ -77,6 +94,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_address_is_judged_alike_as_text_and_as_a_socket_address),
         cmocka_unit_test(no_spelling_in_a_url_hides_one),
+        cmocka_unit_test(a_store_may_still_use_an_agent_at_a_link_local_address),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

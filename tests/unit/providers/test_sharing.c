@@ -1,5 +1,6 @@
 #include "rig.h"
 
+#include "keyferry/base/ration.h"
 #include "providers/state.h"
 
 static kf_err *read_since(rig *r, const kf_store *store, kf_remote_ref ref, int64_t not_before)
@@ -175,11 +176,29 @@ TEST(a_read_that_fails_at_its_deadline_names_the_limit)
     }
 }
 
+TEST(a_login_that_is_refused_for_its_size_is_revoked)
+{
+    RIG(r);
+    kf_ration_open(KF_SPAN("shop"));
+    size_t held = kf_ration_held();
+    kf_ration_set_held(held + 32 * KF_MIB + 256 * KF_KIB);
+    KF_AUTO(kf_footprint_free) kf_footprint *others = NULL;
+    assert_ok(kf_footprint_take("shop", "another", held, &others));
+    kf_ration_set_held(held);
+    rig_on(r, LOGIN, 200,
+           rig_text(r, "{'auth':{'client_token':'%0*d','lease_duration':3600}}", 300000, 0));
+    assert_fails(rig_read(r, rig_store(r, "shop", VAULT(APP_ROLE_AUTH)), "db"), KF_INVALID,
+                 "limit of 32 MiB");
+    kf_ration_close();
+    rig_await(r, REVOKE, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_sync_sees_one_version_whatever_happens_meanwhile),
         cmocka_unit_test(a_read_that_fails_at_its_deadline_names_the_limit),
+        cmocka_unit_test(a_login_that_is_refused_for_its_size_is_revoked),
         cmocka_unit_test(a_finished_read_is_shared_only_if_it_started_late_enough_and_is_recent),
         cmocka_unit_test(a_read_under_way_is_joined_by_those_it_is_new_enough_for),
         cmocka_unit_test(nothing_is_shared_across_versions_policies_stores_or_credentials),
