@@ -167,7 +167,7 @@ static kf_time_text format_utc(int64_t seconds, const char *ending)
     kf_time_text result = { 0 };
     struct tm parts = { 0 };
     gmtime_r(&(time_t){ seconds }, &parts);
-    size_t length = strftime(result.text, sizeof result.text, "%Y-%m-%dT%H:%M:%S", &parts);
+    size_t length = strftime(result.text, sizeof result.text, "%04Y-%m-%dT%H:%M:%S", &parts);
     snprintf(result.text + length, sizeof result.text - length, "%s", ending);
     return result;
 }

@@ -229,6 +229,13 @@ def test_esos_finalizers_are_released_on_a_namespace_that_no_parent_lists(new_sp
     )
 
 
+@pytest.fixture
+def running(operator):
+    """An earlier test may have left it stopped."""
+    operator.restore()
+
+
+@pytest.mark.usefixtures("running")
 def test_a_takeover_writes_neither_the_parent_nor_a_child_that_eso_spelt_its_own_way(parent, operator):
     member, dropped = parent.member(), parent.member()
     parent.label(dropped, None)

@@ -55,6 +55,7 @@ TEST(times_are_rfc_3339)
     assert_false(kf_time_parse("2026-01-02T03:04:05", &(int64_t){ 0 }));
     assert_false(kf_time_parse("", &(int64_t){ 0 }));
     assert_string_equal(kf_time_format(1767323045).text, same[0]);
+    assert_string_equal(kf_time_format(-62135596800).text, "0001-01-01T00:00:00Z");
     assert_string_equal(kf_time_format_micro(1767323045 * KF_SECOND + 6999).text,
                         "2026-01-02T03:04:05.000006Z");
 }
