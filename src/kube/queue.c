@@ -22,11 +22,18 @@ typedef struct kf_queue_item {
     kf_priority dirty_priority;
 } item;
 
+typedef struct sleeper {
+    pthread_cond_t wake;
+    bool is_woken;
+    SLIST_ENTRY(sleeper) link;
+} sleeper;
+
 struct kf_queue {
     pthread_mutex_t lock;
     /* One idle worker waits for the next timer, and the others only for work. */
-    pthread_cond_t work, timer;
-    size_t idle;
+    pthread_cond_t timer;
+    /* The latest first: its stack and its blocks are still in the processor's cache. */
+    SLIST_HEAD(, sleeper) idle;
     bool timer_watched, has_workers, closed;
     const kf_clock *clock;
     kf_map items, timers;
@@ -38,7 +45,6 @@ kf_queue *kf_queue_new(size_t workers, const kf_clock *clock)
 {
     kf_queue *queue = kf_alloc(sizeof *queue);
     pthread_mutex_init(&queue->lock, NULL);
-    pthread_cond_init(&queue->work, NULL);
     pthread_cond_init(&queue->timer, NULL);
     queue->clock = clock;
     kf_retry_lines_init(&queue->retries);
@@ -53,7 +59,31 @@ static int64_t now(const kf_queue *queue)
 
 static void wake_a_worker(kf_queue *queue)
 {
-    pthread_cond_signal(queue->idle > 0 ? &queue->work : &queue->timer);
+    sleeper *latest = SLIST_FIRST(&queue->idle);
+    if (latest != NULL) {
+        SLIST_REMOVE_HEAD(&queue->idle, link);
+        latest->is_woken = true;
+    }
+    pthread_cond_signal(latest ? &latest->wake : &queue->timer);
+}
+
+static void sleep_until_woken(kf_queue *queue)
+{
+    sleeper self = { .wake = PTHREAD_COND_INITIALIZER };
+    SLIST_INSERT_HEAD(&queue->idle, &self, link);
+    while (!self.is_woken) {
+        pthread_cond_wait(&self.wake, &queue->lock);
+    }
+    pthread_cond_destroy(&self.wake);
+}
+
+static void announce_first_deadline(kf_queue *queue)
+{
+    if (queue->timer_watched) {
+        pthread_cond_signal(&queue->timer);
+    } else {
+        wake_a_worker(queue);
+    }
 }
 
 typedef struct {
@@ -78,7 +108,7 @@ static void set_timer(kf_queue *queue, item *it, timer_kind kind, int64_t deadli
     if (deadline != KF_NEVER) {
         kf_map_put(&queue->timers, name_of_timer(it, kind).text, it);
         if (queue->timers.head[0]->item == it) {
-            pthread_cond_signal(queue->timer_watched ? &queue->timer : &queue->work);
+            announce_first_deadline(queue);
         }
     }
 }
@@ -289,9 +319,7 @@ bool kf_queue_take(kf_queue *queue, kf_job *job)
             return true;
         }
         if (queue->timer_watched) {
-            queue->idle++;
-            pthread_cond_wait(&queue->work, &queue->lock);
-            queue->idle--;
+            sleep_until_woken(queue);
         } else {
             queue->timer_watched = true;
             kf_cond_wait_until(&queue->timer, &queue->lock, deadline);
@@ -328,7 +356,9 @@ void kf_queue_close(kf_queue *queue)
 {
     KF_LOCK(&queue->lock);
     queue->closed = true;
-    pthread_cond_broadcast(&queue->work);
+    while (!SLIST_EMPTY(&queue->idle)) {
+        wake_a_worker(queue);
+    }
     pthread_cond_broadcast(&queue->timer);
 }
 
