@@ -26,7 +26,7 @@ typedef struct {
 } kf_label;
 
 /* Each fills a const pointer, which is NULL when the member is absent. */
-kf_decode_fn kf_decode_key_ref; /* The field's `fallback` is the default key. */
+kf_decode_fn kf_decode_key_ref;          /* The field's `fallback` is the default key. */
 kf_decode_fn kf_decode_key_ref_or_blank; /* {} counts as absent, since ESO's Go types write one. */
 kf_decode_fn kf_decode_account_ref;
 kf_decode_fn kf_decode_ca_provider;

@@ -45,7 +45,12 @@ class Tenant:
 
     def create(self, kind: str, name: str, spec: Object) -> None:
         """Not applied, which costs the API server far more for a large object."""
-        body = {"apiVersion": "external-secrets.io/v1", "kind": kind, "metadata": {"name": name}, "spec": spec}
+        body = {
+            "apiVersion": "external-secrets.io/v1",
+            "kind": kind,
+            "metadata": {"name": name},
+            "spec": spec,
+        }
         write("POST", kube.path(kind, self.space.name), body)
 
     def outcome(self, number: int, timeout: float = 300) -> Object:

@@ -1,6 +1,7 @@
-"""Peak memory while one namespace has many objects at or past a limit, against the pod's cap."""
+"""Peak memory while one namespace has many objects at or past a limit, under the pod's cap."""
 
 import re
+import resource
 import time
 from collections.abc import Callable
 from typing import NamedTuple
@@ -8,7 +9,7 @@ from typing import NamedTuple
 from bench.bench import Bench
 from bench.bulk import Tenant, secret
 from bench.instruments import each
-from lab.faults import MIB, flood
+from lab.faults import MIB, flood, hang
 from lab.http import Answer, Reply
 from lab.kube import Object
 from lab.manifests import entry, extract, find, replace
@@ -27,6 +28,7 @@ class Case(NamedTuple):
     spec: Callable[[str], Object] = lambda key: {"dataFrom": [extract(key)]}
     listed: int = 0
     prepare: Callable[[Tenant], object] = lambda tenant: None
+    crowd: int = CROWD
 
 
 def text(size: int) -> Callable[[], Reply]:
@@ -56,6 +58,7 @@ def use_large_stores(key: str) -> Object:
 
 
 FILL = '{{ $a := repeat 8000000 "a" }}{{ $b := upper $a }}{{ $c := lower $b }}'
+ENDLESS = "{{ range until 99999 }}{{ range until 99999 }}{{ end }}{{ end }}"
 CASES = {
     "secret": Case(text(MIB), "secret synced"),
     "reply": Case(text(ROOM), "limit of 1 MiB"),
@@ -71,6 +74,15 @@ CASES = {
     "find": Case(text(MIB // 5), "limit of 8 MiB", lambda key: {"dataFrom": [find(".")]}, listed=50),
     "fetched": Case(text(MIB // 5), "limit of 16 MiB", template("", 90)),
     "template": Case(text(MIB // 5), "32 MiB of memory", template(FILL + "{{ until 2000000 }}", 75)),
+    "output": Case(
+        text(1), "1 MiB of output", template('{{ range until 99999 }}{{ repeat 99 "a" }}{{ end }}')
+    ),
+    "string": Case(text(1), "8 MiB for one string", template('{{ repeat 9000000 "a" }}')),
+    "recursion": Case(
+        text(1), "500 levels", template('{{ define "a" }}{{ template "a" }}{{ end }}{{ template "a" }}')
+    ),
+    "cpu": Case(text(1), "2 seconds of CPU", template(ENDLESS), crowd=8),
+    "call": Case(lambda: hang, "limit of 30 s", crowd=1),
     "regexp": Case(text(1), "16 MiB of memory", template(FILL + '{{ regexMatch "^(aa)*b" $a }}')),
     "stores": Case(text(1), "32 MiB of memory", use_large_stores, prepare=add_large_stores),
 }
@@ -81,34 +93,47 @@ def cap_mib() -> int:
     return int(re.findall(r"limits:\s+memory: (\d+)Mi", deployment)[0])
 
 
-def measure(bench: Bench, name: str, case: Case, neighbour: Space) -> None:
-    operator = bench.operator.restart()
+def start_capped(bench: Bench, most_data: int) -> None:
+    bench.operator.stop()
+    bench.operator.start(wait=False)
+    resource.prlimit(bench.operator.pid, resource.RLIMIT_DATA, (most_data, most_data))
+    bench.wait_listed()
+
+
+def measure(bench: Bench, name: str, case: Case, neighbour: Space, most_data: int) -> None:
+    operator = bench.operator
+    start_capped(bench, most_data)
     with Tenant(case.reply(), case.listed, STORES) as tenant:
         case.prepare(tenant)
         tenant.add(0, case.spec("alone"))
+        start = time.monotonic()
         if case.message not in (message := tenant.outcome(0)["message"]):
             raise RuntimeError(f"{name}: {message}")
-        alone = operator.memory_mib("VmHWM")
+        bench.note(
+            **{f"{name}_s": time.monotonic() - start, f"{name}_alone_mib": operator.memory_mib("VmHWM")}
+        )
 
         operator.stop()
-        each(lambda number: tenant.add(number, case.spec(f"db-{number}")), range(1, CROWD))
-        operator.start()
+        each(lambda number: tenant.add(number, case.spec(f"db-{number}")), range(1, case.crowd))
+        start_capped(bench, most_data)
         start = time.monotonic()
         neighbour.resync()
         waited = time.monotonic() - start
-        for number in range(1, CROWD):
+        for number in range(1, case.crowd):
             message = tenant.outcome(number)["message"]
             if case.message not in message and BUSY not in message:
                 raise RuntimeError(f"{name}: {message}")
         crowd = operator.memory_mib("VmHWM")
-    bench.note(**{f"{name}_alone_mib": alone, f"{name}_crowd_mib": crowd, f"{name}_neighbour_s": waited})
+    bench.note(**{f"{name}_crowd_mib": crowd, f"{name}_neighbour_s": waited})
 
 
 def run(bench: Bench) -> None:
     neighbour = Space()
     neighbour.from_vault({"pin": "1"})
+    # A cgroup would need root. This limit also counts what is mapped but untouched, such as idle stacks.
+    untouched = bench.operator.memory_mib("VmData") - bench.operator.memory_mib()
     for name, case in CASES.items():
-        measure(bench, name, case, neighbour)
+        measure(bench, name, case, neighbour, int((cap_mib() + untouched) * MIB))
     peak = max(figure for name, figure in bench.figures.items() if name.endswith("_mib"))
     bench.note(peak_mib=peak, cap_mib=cap_mib())
     if peak > cap_mib():

@@ -145,7 +145,9 @@ def a_removal_spares_another_shards_value_and_store(ns, spaces):
     ns.wait_gone(ns.name, CSS)
 
 
-def test_a_removal_waits_while_another_shards_namespace_cannot_be_listed(ns, new_space, new_replica, tmp_path):
+def test_a_removal_waits_while_another_shards_namespace_cannot_be_listed(
+    ns, new_space, new_replica, tmp_path
+):
     fleet = Fleet(ns, new_replica, tmp_path)
     spaces = leaving, staying = [space_in(shard, 2, new_space) for shard in range(2)]
     kube.delete("ClusterRoleBinding", "", f"{NAMESPACE}-keyferry")
@@ -153,7 +155,9 @@ def test_a_removal_waits_while_another_shards_namespace_cannot_be_listed(ns, new
     def admit(space):
         everyone = [{"apiGroup": RBAC, "kind": "Group", "name": f"system:serviceaccounts:{NAMESPACE}"}]
         role = {"apiGroup": RBAC, "kind": "ClusterRole", "name": "keyferry"}
-        space.apply({"kind": "RoleBinding", "metadata": {"name": "kf"}, "roleRef": role, "subjects": everyone})
+        space.apply(
+            {"kind": "RoleBinding", "metadata": {"name": "kf"}, "roleRef": role, "subjects": everyone}
+        )
 
     leaving.put_secret("token", {"token": vault.root_token()})
     ns.put_store(ns.vault_provider(auth=token_auth("token", namespace=leaving.name)), ns.name, CSS)
@@ -167,7 +171,10 @@ def test_a_removal_waits_while_another_shards_namespace_cannot_be_listed(ns, new
 
     staying.delete("RoleBinding", "kf")
     rights = ("auth", "can-i", "--list", "-n", staying.name, f"--as=system:serviceaccount:{NAMESPACE}:any")
-    until(lambda: "secretstores/status" not in kube.kubectl(*rights).replace("clustersecretstores", ""), "no right")
+    until(
+        lambda: "secretstores/status" not in kube.kubectl(*rights).replace("clustersecretstores", ""),
+        "no right",
+    )
     leaving.delete(PS, "push")
     assert "look for other shards' PushSecrets" in leaving.wait_failed("push", PS)["message"]
     admit(staying)

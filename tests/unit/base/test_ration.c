@@ -114,7 +114,7 @@ static void *grow_and_shrink(void *tenant)
         size_t steps = seeded_below(&seed, MOST_STEPS + 1);
         for (size_t step = 1; step <= steps; step++) {
             kf_ration_set_held(step * KF_MIB);
-            if ((held_by_all += KF_MIB) >
+            if (atomic_fetch_add(&held_by_all, KF_MIB) + KF_MIB >
                 THREADS * KF_RATION_OWN + KF_RATION_SHARED + MOST_STEPS * KF_MIB) {
                 was_exceeded = true;
             }
