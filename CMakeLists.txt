@@ -64,5 +64,7 @@ endif()
 if(EXISTS ${PROJECT_SOURCE_DIR}/tests/bench) # The image is built without it.
     add_executable(template_bench EXCLUDE_FROM_ALL tests/bench/template_bench.c)
     target_link_libraries(template_bench PRIVATE kf_template)
+    # Its test builds it. This gives clang-tidy its flags.
+    add_library(failing_malloc MODULE EXCLUDE_FROM_ALL tests/e2e/program/failing_malloc.c)
 endif()
 include(cmake/package.cmake)

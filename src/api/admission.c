@@ -5,11 +5,6 @@
 
 #define ACCOUNT_ANNOTATION "kubernetes.io/service-account.name"
 
-static kf_err *refuse(const char *field, const char *reason)
-{
-    return kf_err_under(kf_fail(KF_INVALID, "%s", reason), "%s", field);
-}
-
 static kf_err *admit_rotation(const kf_external_secret *es)
 {
     kf_rotation_policy policy = { 0 };
@@ -18,11 +13,12 @@ static kf_err *admit_rotation(const kf_external_secret *es)
     bool syncs_once = es->refresh_policy == KF_CREATED_ONCE ||
                       (es->refresh_policy == KF_PERIODIC && es->refresh_interval <= 0);
     if (*policy.requests[0] != '\0' && !policy.holds && syncs_once) {
-        return refuse("metadata.annotations." KF_ANNOTATION_ROTATE_NOW,
-                      "needs " KF_ANNOTATION_ROTATE " too, on an object that syncs only once");
+        return kf_refuse_field("metadata.annotations." KF_ANNOTATION_ROTATE_NOW,
+                               "needs " KF_ANNOTATION_ROTATE
+                               " too, on an object that syncs only once");
     }
     return kf_is_record_name(es->target.name)
-               ? refuse("spec.target.name", "is reserved for a rotation record")
+               ? kf_refuse_field("spec.target.name", "is reserved for a rotation record")
                : NULL;
 }
 
@@ -70,7 +66,8 @@ kf_err *kf_admit_template(const kf_target_template *template)
 static kf_err *admit_source(const kf_external_secret *es, const kf_source_ref *source)
 {
     if (source != NULL && source->generator != NULL) {
-        return refuse("sourceRef.generatorRef", "a generator can be used only in dataFrom");
+        return kf_refuse_field("sourceRef.generatorRef",
+                               "a generator can be used only in dataFrom");
     }
     if (*kf_entry_store(es, source)->name == '\0') {
         return kf_fail(KF_INVALID, "names no store: set spec.secretStoreRef or sourceRef.storeRef");
@@ -120,7 +117,7 @@ kf_err *kf_admit_external_secret(const kf_external_secret *es)
     KF_CHECK(kf_err_under(admit_policies(&es->target), "spec.target"));
     KF_CHECK(kf_err_under(kf_admit_template(es->target.template), "spec.target"));
     if (es->data.count + es->data_from.count == 0) {
-        return refuse("spec", "either data or dataFrom should be specified");
+        return kf_refuse_field("spec", "either data or dataFrom should be specified");
     }
     for (size_t i = 0; i < es->data_from.count; i++) {
         KF_CHECK(

@@ -309,3 +309,8 @@ void kf_external_secret_stores(const kf_json *object,
         visit_store(kf_json_get(entry, "sourceRef", "storeRef"), each, context);
     }
 }
+
+bool kf_creation_merges(kf_creation_policy policy)
+{
+    return policy == KF_CREATE_MERGE || policy == KF_CREATE_OR_MERGE;
+}

@@ -86,3 +86,9 @@ void kf_set_ready(kf_json *status, bool ready, const char *reason, const char *m
     kf_json_set_str(condition, "reason", reason);
     kf_json_set_str(condition, "message", kf_buf_str(&clipped));
 }
+
+bool kf_is_controlled_by(const kf_json *object, const kf_meta *owner)
+{
+    const kf_json *controller = kf_controller_of(object);
+    return controller != NULL && kf_str_equal(kf_json_get_str(controller, "uid"), owner->uid);
+}

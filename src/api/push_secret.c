@@ -85,11 +85,6 @@ static const kf_field spec_fields[] = {
     { 0 },
 };
 
-static kf_err *refuse(const char *field, const char *reason)
-{
-    return kf_err_under(kf_fail(KF_INVALID, "%s", reason), "%s", field);
-}
-
 /* The prefix is reserved, so that a request such as a rotation is never silently ignored. */
 static kf_err *admit_annotation(const kf_json *annotation)
 {
@@ -98,11 +93,12 @@ static kf_err *admit_annotation(const kf_json *annotation)
     if (kf_str_equal(name, KF_ANNOTATION_PAUSED)) {
         return kf_str_equal(value, "true") || kf_str_equal(value, "false")
                    ? NULL
-                   : refuse(name, "must be \"true\" or \"false\"");
+                   : kf_refuse_field(name, "must be \"true\" or \"false\"");
     }
     return kf_str_starts(name, KF_ANNOTATION_PREFIX)
-               ? refuse(name, "is not an annotation of a PushSecret; to rotate a value, push the "
-                              "Secret of an ExternalSecret that does")
+               ? kf_refuse_field(
+                     name, "is not an annotation of a PushSecret; to rotate a value, push the "
+                           "Secret of an ExternalSecret that does")
                : NULL;
 }
 
@@ -154,7 +150,7 @@ static kf_err *admit_set(const kf_push_secret *ps, const kf_push_set *set)
 {
     KF_CHECK(kf_err_under(admit_store(&set->store), "storeRef"));
     if (!may_be_among_stores(ps, &set->store.store)) {
-        return refuse("storeRef", "not found in secretStoreRefs");
+        return kf_refuse_field("storeRef", "not found in secretStoreRefs");
     }
     if (*set->remote_key != '\0' && set->rewrite.count > 0) {
         return kf_fail(KF_INVALID, "remoteKey and rewrite are mutually exclusive");
@@ -168,7 +164,7 @@ static kf_err *admit_set(const kf_push_secret *ps, const kf_push_set *set)
 static kf_err *admit_spec(const kf_push_secret *ps)
 {
     if (ps->stores.count == 0) {
-        return refuse("secretStoreRefs", "names no store");
+        return kf_refuse_field("secretStoreRefs", "names no store");
     }
     for (size_t i = 0; i < ps->stores.count; i++) {
         KF_CHECK(kf_err_under(admit_store(&ps->stores.items[i]), "secretStoreRefs[%zu]", i));

@@ -117,3 +117,13 @@ void kf_err_free(kf_err **err)
     kf_err_ignore(*err);
     *err = NULL;
 }
+
+kf_err *kf_never_not_found(kf_err *err)
+{
+    return kf_err_kind(err) == KF_NOT_FOUND ? kf_err_as(err, KF_INVALID) : err;
+}
+
+kf_err *kf_refuse_field(const char *field, const char *why)
+{
+    return kf_err_under(kf_fail(KF_INVALID, "%s", why), "%s", field);
+}

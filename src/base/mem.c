@@ -114,6 +114,12 @@ bool kf_str_starts(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+const char *kf_env(const char *name)
+{
+    const char *value = getenv(name);
+    return value ? value : "";
+}
+
 struct kf_arena_chunk {
     struct kf_arena_chunk *next;
     size_t used, size;

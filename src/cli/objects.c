@@ -147,21 +147,11 @@ static kf_err *mint_token(void *context, const char *namespace, const char *acco
     if (connection == NULL) {
         return kf_fail(KF_INVALID, "that needs a cluster");
     }
-    KF_AUTO(kf_json_free) kf_json *request = kf_json_new_object();
-    kf_json *spec = kf_json_ensure_object(request, "spec");
-    for (size_t i = 0; audiences != NULL && i < audiences->count; i++) {
-        kf_json_append(kf_json_ensure_array(spec, "audiences"),
-                       kf_json_new_string(kf_span_of(audiences->items[i])));
-    }
-    kf_json_set(spec, "expirationSeconds", kf_json_new_int(seconds));
     const kf_kube_call call = {
-        &kf_service_accounts,      namespace, account, "token", .cancel = cancel,
-        .account = KF_USER_ACCOUNT
+        .namespace = namespace, .name = account, .cancel = cancel, .account = KF_USER_ACCOUNT
     };
-    KF_AUTO(kf_json_free) kf_json *reply = NULL;
-    KF_CHECK(kf_kube_create(&connection->kube, &call, request, &reply));
-    kf_json_bytes(token, kf_json_get(reply, "status", "token"));
-    return token->len > 0 ? NULL : kf_fail(KF_INVALID, "the API server's reply holds no token");
+    return kf_kube_mint_token(&connection->kube, call, audiences ? audiences->items : NULL,
+                              audiences ? audiences->count : 0, seconds, token);
 }
 
 kf_cluster kf_objects_as_cluster(kf_objects *objects)

@@ -96,8 +96,5 @@ void kf_rehearse_store(kf_rehearser *rehearser, const kf_store_ref *ref, const c
                        kf_rehearsal *rehearsal);
 void kf_rehearsal_clear(kf_rehearsal *rehearsal);
 
-const kf_observation *kf_first_observation(const kf_rehearsal *rehearsal,
-                                           kf_outcome outcome); /* Or NULL. */
-
 /* Of the ExternalSecret's target. A generic one has no plural. */
 kf_resource kf_target_resource(const kf_external_secret *es);

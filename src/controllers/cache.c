@@ -206,7 +206,6 @@ static bool store_object(const kf_cache_feed *feed, const digested *object, cons
     kf_str_set(&entry->text, text);
     entry->id = object->id;
     entry->list_number = feed->list_number;
-    sighting->former_readiness = entry->tally.readiness;
     sighting->readiness = entry->tally.readiness = readiness_of(object->status);
     return differs;
 }
@@ -257,10 +256,8 @@ static bool remove_key(kf_cache *cache, const char *key)
         cache->changed(cache->context,
                        &(kf_change){ .key = key, .new_spec = true, .was_known = true });
     }
-    announce(cache, &(kf_sighting){ .key = key,
-                                    .text = KF_SPAN(""),
-                                    .readiness = KF_READY_DELETED,
-                                    .former_readiness = entry->tally.readiness });
+    announce(cache,
+             &(kf_sighting){ .key = key, .text = KF_SPAN(""), .readiness = KF_READY_DELETED });
     free_cached(entry);
     return true;
 }

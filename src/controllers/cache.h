@@ -15,7 +15,7 @@ typedef struct {
 
 typedef struct {
     const char *key;
-    const kf_json *object; /* NULL if it is gone. */
+    const kf_json *object; /* NULL if it is gone or does not parse, and for outlines. */
     bool at_start;         /* It comes from the first list. */
     bool new_spec;         /* Its uid or generation is new; otherwise only its metadata changed. */
     bool was_known;
@@ -27,7 +27,7 @@ typedef struct {
     const char *key;
     kf_span text;     /* The object's JSON. Empty if it is gone. */
     bool status_only; /* Its spec and metadata are as they were. */
-    kf_readiness readiness, former_readiness;
+    kf_readiness readiness;
 } kf_sighting;
 
 typedef struct kf_cache kf_cache;

@@ -38,26 +38,9 @@ static kf_err *mint_token(void *context, const char *namespace, const char *acco
                           kf_buf *token)
 {
     const kf_operator *op = context;
-    KF_AUTO(kf_json_free) kf_json *request = kf_json_new_object();
-    kf_json_set_str(request, "apiVersion", "authentication.k8s.io/v1");
-    kf_json_set_str(request, "kind", "TokenRequest");
-    kf_json *spec = kf_json_ensure_object(request, "spec");
-    kf_json_set(spec, "expirationSeconds", kf_json_new_int(seconds));
-    for (size_t i = 0; audiences != NULL && i < audiences->count; i++) {
-        kf_json_append(kf_json_ensure_array(spec, "audiences"),
-                       kf_json_new_string(kf_span_of(audiences->items[i])));
-    }
-
-    const kf_kube_call call = { .resource = &kf_service_accounts,
-                                .namespace = namespace,
-                                .name = account,
-                                .subresource = "token",
-                                .cancel = cancel };
-    KF_AUTO(kf_json_free) kf_json *reply = NULL;
-    KF_CHECK(kf_kube_create(op->kube, &call, request, &reply));
-    return kf_json_bytes(token, kf_json_get(reply, "status", "token"))
-               ? NULL
-               : kf_fail(KF_INVALID, "the API server's reply holds no token");
+    const kf_kube_call call = { .namespace = namespace, .name = account, .cancel = cancel };
+    return kf_kube_mint_token(op->kube, call, audiences ? audiences->items : NULL,
+                              audiences ? audiences->count : 0, seconds, token);
 }
 
 kf_cluster kf_cluster_of(kf_operator *op)

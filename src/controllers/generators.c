@@ -66,7 +66,7 @@ static const reading *look_up(kf_generators *generators, const kf_generator_ref 
         found = kf_alloc(sizeof *found);
         kf_err *err = named(read_generator(generators->pass, ref, found), ref);
         /* A generator that cannot be read must never count as a value that is gone. */
-        found->err = kf_err_kind(err) == KF_NOT_FOUND ? kf_err_as(err, KF_INVALID) : err;
+        found->err = kf_never_not_found(err);
         kf_map_put(&generators->found, key, found);
     }
     return found;

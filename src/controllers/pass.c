@@ -2,21 +2,24 @@
 
 #include "key.h"
 #include "keyferry/base/ration.h"
-
-/* The name under which ESO's writes to its own kinds are recorded. */
-#define FIELD_MANAGER "external-secrets"
+#include "keyferry/sync/marks.h"
 
 static kf_cache *cache_of(const kf_pass *pass)
 {
     return pass->op->caches[pass->kind];
 }
 
+kf_kube_call kf_pass_call(const kf_pass *pass, const kf_resource *resource, const char *name)
+{
+    return (kf_kube_call){ .resource = resource,
+                           .namespace = pass->meta.namespace,
+                           .name = name,
+                           .cancel = pass->op->stopping };
+}
+
 static kf_kube_call call_on_object(const kf_pass *pass)
 {
-    return (kf_kube_call){ .resource = &kf_controllers[pass->kind]->resource,
-                           .namespace = pass->meta.namespace,
-                           .name = pass->meta.name,
-                           .cancel = pass->op->stopping };
+    return kf_pass_call(pass, &kf_controllers[pass->kind]->resource, pass->meta.name);
 }
 
 static kf_err *read_live(const kf_pass *pass, bool metadata_only, kf_json **object)
@@ -155,7 +158,7 @@ kf_err *kf_pass_write_status(kf_pass *pass, const kf_json *status)
         return NULL;
     }
     kf_kube_call call = call_on_object(pass);
-    call.field_manager = FIELD_MANAGER;
+    call.field_manager = KF_ESO_MANAGER;
     KF_CHECK(kf_pass_prepare_write(pass, &call));
     kf_cache_expect(cache_of(pass), pass->job->key, status);
     return kf_wrap(kf_kube_write_status(pass->op->kube, &call, pass->meta.uid, status),
@@ -182,7 +185,7 @@ kf_err *kf_pass_set_finalizer(kf_pass *pass, const char *finalizer, bool wanted)
     }
 
     kf_kube_call call = call_on_object(pass);
-    call.field_manager = FIELD_MANAGER;
+    call.field_manager = KF_ESO_MANAGER;
     call.metadata_only = true;
     KF_CHECK(kf_pass_prepare_write(pass, &call));
     kf_cache_expect(cache_of(pass), pass->job->key, NULL);

@@ -42,3 +42,6 @@ void kf_pass_retry(kf_pass *pass, const kf_err *cause, int64_t shortest, int64_t
 /* For a failure in the operator's own namespace. "Not found" and "terminating" would be taken for
  * the object's own, and end its pass quietly. Takes `err`, which may be NULL. */
 KF_MUST_USE kf_err *kf_err_elsewhere(kf_err *err);
+
+/* A call about `name`, which may be NULL, in the object's own namespace. */
+kf_kube_call kf_pass_call(const kf_pass *pass, const kf_resource *resource, const char *name);

@@ -195,17 +195,12 @@ kf_err *kf_sources_observed(const kf_sources *sources, const kf_store_ref *ref, 
 }
 
 /* Nothing that goes wrong with a store means that the remote secret is gone. */
-static kf_err *never_absent(kf_err *err)
-{
-    return kf_err_kind(err) == KF_NOT_FOUND ? kf_err_as(err, KF_INVALID) : err;
-}
-
 static kf_err *fetch_value(void *context, const kf_store_ref *ref, const kf_remote_ref *remote,
                            kf_buf *value)
 {
     kf_sources *sources = context;
     const kf_store *store = NULL;
-    KF_CHECK(never_absent(kf_sources_use(sources, ref, &store)));
+    KF_CHECK(kf_never_not_found(kf_sources_use(sources, ref, &store)));
     return kf_sources_observed(sources, ref, kf_fetch_value(sources->fetch, store, remote, value));
 }
 
@@ -214,7 +209,7 @@ static kf_err *fetch_members(void *context, const kf_store_ref *ref, const kf_re
 {
     kf_sources *sources = context;
     const kf_store *store = NULL;
-    KF_CHECK(never_absent(kf_sources_use(sources, ref, &store)));
+    KF_CHECK(kf_never_not_found(kf_sources_use(sources, ref, &store)));
     return kf_sources_observed(sources, ref,
                                kf_fetch_members(sources->fetch, store, remote, members));
 }
@@ -224,7 +219,7 @@ static kf_err *fetch_matches(void *context, const kf_store_ref *ref, const kf_fi
 {
     kf_sources *sources = context;
     const kf_store *store = NULL;
-    KF_CHECK(never_absent(kf_sources_use(sources, ref, &store)));
+    KF_CHECK(kf_never_not_found(kf_sources_use(sources, ref, &store)));
     return kf_sources_observed(sources, ref,
                                kf_fetch_matches(sources->fetch, store, find, matches));
 }

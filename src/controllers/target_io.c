@@ -13,14 +13,6 @@ static kf_resource resource_of(const kf_target_access *target)
                     : kf_secrets;
 }
 
-static kf_kube_call call_on(const kf_pass *pass, const kf_resource *resource, const char *name)
-{
-    return (kf_kube_call){ .resource = resource,
-                           .namespace = pass->meta.namespace,
-                           .name = name,
-                           .cancel = pass->op->stopping };
-}
-
 static kf_key key_of(const kf_target_access *target)
 {
     kf_resource resource = resource_of(target);
@@ -89,7 +81,7 @@ static kf_err *read_live(kf_target_access *target)
     const kf_pass *pass = target->pass;
     KF_CHECK(find_kind(target));
     kf_resource resource = resource_of(target);
-    kf_kube_call call = call_on(pass, &resource, target->es->target.name);
+    kf_kube_call call = kf_pass_call(pass, &resource, target->es->target.name);
     kf_key key = key_of(target);
     kf_json *object = NULL;
     KF_CHECK(kf_read_tracked(pass->op, use_of(pass, &key), &call, &object));
@@ -158,7 +150,7 @@ kf_err *kf_target_write(kf_target_access *target, const kf_json *object, bool is
     const kf_external_secret *es = target->es;
     kf_mark manager = kf_field_manager(es->meta.name);
     kf_resource resource = resource_of(target);
-    kf_kube_call call = call_on(pass, &resource, is_new ? NULL : es->target.name);
+    kf_kube_call call = kf_pass_call(pass, &resource, is_new ? NULL : es->target.name);
     call.field_manager = manager.text;
     KF_CHECK(kf_pass_prepare_write(pass, &call));
 
@@ -179,7 +171,7 @@ kf_err *kf_target_write(kf_target_access *target, const kf_json *object, bool is
 kf_err *kf_target_delete_object(const kf_pass *pass, const kf_resource *resource,
                                 const kf_meta *object)
 {
-    kf_kube_call call = call_on(pass, resource, object->name);
+    kf_kube_call call = kf_pass_call(pass, resource, object->name);
     KF_CHECK(kf_pass_prepare_write(pass, &call));
     return kf_wrap(kf_kube_delete(pass->op->kube, &call, object->uid, object->version),
                    "delete %s \"%s\"", resource->kind, object->name);

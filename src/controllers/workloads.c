@@ -6,14 +6,6 @@ static const kf_resource resources[KF_WORKLOAD_KINDS] = {
     [KF_DAEMON_SET] = { "apps/v1", "DaemonSet", "daemonsets", true },
 };
 
-static kf_kube_call call_on(const kf_pass *pass, kf_workload_kind kind, const char *name)
-{
-    return (kf_kube_call){ .resource = &resources[kind],
-                           .namespace = pass->meta.namespace,
-                           .name = name,
-                           .cancel = pass->op->stopping };
-}
-
 static kf_err *naming_the_right(kf_err *err, const char *verb, kf_workload_kind kind)
 {
     return kf_err_kind(err) != KF_DENIED
@@ -51,7 +43,7 @@ kf_err *kf_workload_candidates(const kf_pass *pass, const kf_external_secret *es
         return NULL;
     }
     KF_AUTO(kf_str_free) char *quoted = kf_format("\"%s\"", es->target.name);
-    kf_kube_call call = call_on(pass, kind, NULL);
+    kf_kube_call call = kf_pass_call(pass, &resources[kind], NULL);
     sieve s = { kf_span_of(quoted), names };
     return naming_the_right(kf_kube_list(pass->op->kube, &call, sift, &s, NULL), "list", kind);
 }
@@ -59,7 +51,7 @@ kf_err *kf_workload_candidates(const kf_pass *pass, const kf_external_secret *es
 kf_err *kf_workload_read(const kf_pass *pass, kf_workload_kind kind, const char *name,
                          kf_json **workload)
 {
-    kf_kube_call call = call_on(pass, kind, name);
+    kf_kube_call call = kf_pass_call(pass, &resources[kind], name);
     return naming_the_right(kf_kube_get(pass->op->kube, &call, workload), "get", kind);
 }
 
@@ -70,7 +62,7 @@ kf_err *kf_workload_annotate(const kf_pass *pass, kf_workload_kind kind, const c
     kf_json *template = kf_json_ensure_object(kf_json_ensure_object(patch, "spec"), "template");
     kf_json_set(kf_json_ensure_object(template, "metadata"), "annotations",
                 kf_json_from_values(annotations));
-    kf_kube_call call = call_on(pass, kind, name);
+    kf_kube_call call = kf_pass_call(pass, &resources[kind], name);
     call.field_manager = "keyferry";
     call.metadata_only = true;
     KF_CHECK(kf_pass_prepare_write(pass, &call));

@@ -3,11 +3,6 @@
 
 #include <inttypes.h>
 
-kf_err *kf_refuse_field(const char *field, const char *why)
-{
-    return kf_err_under(kf_fail(KF_INVALID, "%s", why), "%s", field);
-}
-
 kf_err *kf_allow_handing_out_identity(const kf_setup *setup, const char *field, const char *how)
 {
     if (setup->store->is_cluster) {

@@ -33,7 +33,6 @@ typedef struct {
     kf_err *(*revoke)(kf_call *call, const kf_lifetime *lifetime);
 } kf_generator_kind;
 
-KF_MUST_USE KF_NEVER_NULL kf_err *kf_refuse_field(const char *field, const char *why);
 /* For a spec whose result could carry all of the operator's own rights. */
 KF_MUST_USE kf_err *kf_allow_handing_out_identity(const kf_setup *setup, const char *field,
                                                   const char *how);

@@ -132,3 +132,25 @@ kf_err *kf_kube_delete(const kf_kube *kube, const kf_kube_call *call, const char
     delete_call.metadata_only = true;
     return unless_absent(send_object(kube, KF_VERB_DELETE, &delete_call, options, NULL));
 }
+
+kf_err *kf_kube_mint_token(const kf_kube *kube, kf_kube_call call, const char *const *audiences,
+                           size_t audience_count, int64_t seconds, kf_buf *token)
+{
+    KF_AUTO(kf_json_free) kf_json *request = kf_json_new_object();
+    kf_json_set_str(request, "apiVersion", "authentication.k8s.io/v1");
+    kf_json_set_str(request, "kind", "TokenRequest");
+    kf_json *spec = kf_json_ensure_object(request, "spec");
+    kf_json_set(spec, "expirationSeconds", kf_json_new_int(seconds));
+    for (size_t i = 0; i < audience_count; i++) {
+        kf_json_append(kf_json_ensure_array(spec, "audiences"),
+                       kf_json_new_string(kf_span_of(audiences[i])));
+    }
+    call.resource = &kf_service_accounts;
+    call.subresource = "token";
+    KF_AUTO(kf_json_free) kf_json *reply = NULL;
+    KF_CHECK(kf_kube_create(kube, &call, request, &reply));
+    size_t before = token->len;
+    kf_json_bytes(token, kf_json_get(reply, "status", "token"));
+    return token->len > before ? NULL
+                               : kf_fail(KF_INVALID, "the API server's reply holds no token");
+}

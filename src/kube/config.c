@@ -173,7 +173,7 @@ kf_open_watches *kf_kube_config_watches(kf_kube_config *config)
     return &config->watches;
 }
 
-static kf_err *call_as(kf_kube_config *config, const kf_identity *identity, kf_http *http,
+static kf_err *call_as(kf_kube_config *config, const kf_kube_identity *identity, kf_http *http,
                        kf_request request, kf_reply *reply)
 {
     const kf_kube_settings *settings = &config->settings;
@@ -205,7 +205,7 @@ static kf_err *call_as(kf_kube_config *config, const kf_identity *identity, kf_h
 
 /* Gets the credentials, and takes the time that it took off the request's. */
 static kf_err *identify(kf_kube_config *config, kf_request *request, int64_t deadline,
-                        kf_identity **identity)
+                        kf_kube_identity **identity)
 {
     KF_CHECK(
         kf_credentials_get(config->credentials, deadline - kf_now(), request->cancel, identity));
@@ -226,14 +226,14 @@ kf_err *kf_kube_config_call(kf_kube_config *config, kf_http *http, const kf_requ
     int64_t timeout = request->timeout ? request->timeout : KF_HTTP_TIMEOUT;
     int64_t deadline = now + KF_MIN(timeout, KF_NEVER - now);
     kf_request timed = *request;
-    KF_AUTO(kf_identity_release) kf_identity *first = NULL;
+    KF_AUTO(kf_identity_release) kf_kube_identity *first = NULL;
     KF_CHECK(identify(config, &timed, deadline, &first));
     KF_CHECK(call_as(config, first, http, timed, reply));
     if (reply->status != 401) {
         return NULL;
     }
     kf_credentials_refused(config->credentials, first);
-    KF_AUTO(kf_identity_release) kf_identity *second = NULL;
+    KF_AUTO(kf_identity_release) kf_kube_identity *second = NULL;
     kf_err *err = identify(config, &timed, deadline, &second);
     if (err != NULL) {
         kf_reply_clear(reply);

@@ -16,7 +16,7 @@ struct kf_credentials {
 
     pthread_mutex_t lock;
     pthread_cond_t changed;
-    kf_identity *current;
+    kf_kube_identity *current;
     int64_t token_due, pem_due, plugin_due;
 
     /* The plugin has a thread, so that a slow one can finish although its callers give up. */
@@ -26,13 +26,13 @@ struct kf_credentials {
     kf_err *last_failure;
 };
 
-static kf_identity *hold(kf_identity *identity)
+static kf_kube_identity *hold(kf_kube_identity *identity)
 {
     atomic_fetch_add(&identity->holders, 1);
     return identity;
 }
 
-void kf_identity_release(kf_identity **identity)
+void kf_identity_release(kf_kube_identity **identity)
 {
     if (*identity != NULL && atomic_fetch_sub(&(*identity)->holders, 1) == 1) {
         kf_buf_clear(&(*identity)->ca);
@@ -45,9 +45,9 @@ void kf_identity_release(kf_identity **identity)
 }
 
 /* Puts a copy in the current identity's place, to be edited before the lock is released. */
-static kf_identity *revise(kf_credentials *self)
+static kf_kube_identity *revise(kf_credentials *self)
 {
-    kf_identity *copy = hold(kf_alloc(sizeof *copy));
+    kf_kube_identity *copy = hold(kf_alloc(sizeof *copy));
     kf_buf_add(&copy->ca, kf_buf_span(&self->current->ca));
     kf_buf_add(&copy->certificate, kf_buf_span(&self->current->certificate));
     kf_buf_add(&copy->key, kf_buf_span(&self->current->key));
@@ -116,7 +116,7 @@ static kf_err *adopt_pair(kf_credentials *self, kf_buf *certificate, kf_buf *key
 {
     KF_CHECK(check_pem(
         &(kf_tls){ .certificate = kf_buf_span(certificate), .key = kf_buf_span(key) }, path));
-    kf_identity *next = revise(self);
+    kf_kube_identity *next = revise(self);
     kf_buf_move(&next->certificate, certificate);
     kf_buf_move(&next->key, key);
     return NULL;
@@ -167,7 +167,7 @@ static kf_err *adopt_result(kf_credentials *self, kf_exec_result *result)
     return NULL;
 }
 
-static kf_identity *hold_current(kf_credentials *self)
+static kf_kube_identity *hold_current(kf_credentials *self)
 {
     KF_LOCK(&self->lock);
     return hold(self->current);
@@ -176,7 +176,7 @@ static kf_identity *hold_current(kf_credentials *self)
 static void *run_plugin(void *argument)
 {
     kf_credentials *self = argument;
-    KF_AUTO(kf_identity_release) kf_identity *before = hold_current(self);
+    KF_AUTO(kf_identity_release) kf_kube_identity *before = hold_current(self);
     KF_AUTO(kf_exec_result_clear) kf_exec_result result = { 0 };
     kf_err *err =
         kf_exec_fetch(self->settings, kf_buf_span(&before->ca), self->clock, self->stop, &result);
@@ -214,7 +214,7 @@ static kf_err *await_plugin(kf_credentials *self, int64_t timeout, const kf_canc
 }
 
 static kf_err *get(kf_credentials *self, int64_t timeout, const kf_cancel *cancel,
-                   kf_identity **identity)
+                   kf_kube_identity **identity)
 {
     KF_LOCK(&self->lock);
     int64_t now = self->clock->now(self->clock);
@@ -234,7 +234,7 @@ static void wake_waiters(void *context)
 }
 
 kf_err *kf_credentials_get(kf_credentials *credentials, int64_t timeout, kf_cancel *cancel,
-                           kf_identity **identity)
+                           kf_kube_identity **identity)
 {
     kf_cancel *hooked = credentials->uses_plugin ? cancel : NULL;
     kf_cancel_hook hook = { .wake = wake_waiters, .context = credentials };
@@ -244,7 +244,7 @@ kf_err *kf_credentials_get(kf_credentials *credentials, int64_t timeout, kf_canc
     return err;
 }
 
-bool kf_identity_equal(const kf_identity *a, const kf_identity *b)
+bool kf_identity_equal(const kf_kube_identity *a, const kf_kube_identity *b)
 {
     return kf_span_equal(kf_buf_span(&a->authorization), kf_buf_span(&b->authorization)) &&
            kf_span_equal(kf_buf_span(&a->certificate), kf_buf_span(&b->certificate));
@@ -258,7 +258,7 @@ void kf_credentials_doubt_ca(kf_credentials *credentials)
     }
 }
 
-void kf_credentials_refused(kf_credentials *credentials, const kf_identity *identity)
+void kf_credentials_refused(kf_credentials *credentials, const kf_kube_identity *identity)
 {
     KF_LOCK(&credentials->lock);
     if (kf_identity_equal(credentials->current, identity)) {

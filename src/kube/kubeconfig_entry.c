@@ -5,11 +5,6 @@
 
 #include <string.h>
 
-static kf_err *bad_field(const char *name, const char *complaint)
-{
-    return kf_err_under(kf_fail(KF_INVALID, "%s", complaint), "%s", name);
-}
-
 static kf_err *check_type(const kf_json *value, kf_json_type type)
 {
     static const char *const wanted[] = {
@@ -63,7 +58,8 @@ static kf_err *read_path(const kf_kubeconfig_entry *entry, const char *name, cha
 {
     KF_CHECK(kf_kubeconfig_text(entry->fields, name, path));
     if (*path != NULL && entry->folder == NULL) {
-        return bad_field(name, "a file cannot be named here; give its contents in the kubeconfig");
+        return kf_refuse_field(name,
+                               "a file cannot be named here; give its contents in the kubeconfig");
     }
     if (*path != NULL) {
         anchor_path(path, entry->folder);
@@ -81,7 +77,7 @@ static kf_err *read_pem(const kf_kubeconfig_entry *entry, const char *name, kf_k
         return kf_fail(KF_INVALID, "%s and %s cannot both be set", name, twin);
     }
     if (!kf_base64_decode(&source->data, kf_span_trim(kf_span_of(encoded)), KF_BASE64)) {
-        return bad_field(twin, "must be base64");
+        return kf_refuse_field(twin, "must be base64");
     }
     return NULL;
 }
@@ -90,7 +86,7 @@ static kf_err *check_proxy(const char *url)
 {
     if (url != NULL && !kf_str_starts(url, "http://") && !kf_str_starts(url, "https://") &&
         !kf_str_starts(url, "socks5://")) {
-        return bad_field("proxy-url", "must start with http://, https:// or socks5://");
+        return kf_refuse_field("proxy-url", "must start with http://, https:// or socks5://");
     }
     return NULL;
 }
@@ -109,7 +105,7 @@ kf_err *kf_kubeconfig_use_cluster(const kf_kubeconfig_entry *cluster, kf_kube_se
             settings->exec.cluster_config = kf_json_copy(kf_json_get(item, "extension"));
         }
     }
-    return settings->server ? NULL : bad_field("server", "is required");
+    return settings->server ? NULL : kf_refuse_field("server", "is required");
 }
 
 static kf_err *read_arguments(const kf_json *exec, kf_exec_plugin *plugin)
@@ -132,7 +128,7 @@ static kf_err *read_variable(const kf_json *item, kf_values *environment)
     KF_CHECK(kf_kubeconfig_text(item, "name", &name));
     KF_CHECK(kf_kubeconfig_text(item, "value", &value));
     if (name == NULL || strchr(name, '=') != NULL) {
-        return bad_field("name", "is required, and cannot hold =");
+        return kf_refuse_field("name", "is required, and cannot hold =");
     }
     kf_values_set(environment, kf_span_of(name), kf_span_of(value));
     return NULL;
@@ -162,14 +158,15 @@ static kf_err *read_exec(const kf_json *exec, const char *folder, kf_exec_plugin
     KF_CHECK(kf_kubeconfig_text(exec, "installHint", &plugin->install_hint));
     KF_CHECK(read_flag(exec, "provideClusterInfo", &plugin->wants_cluster));
     if (mode != NULL && !kf_str_equal(mode, "Never") && !kf_str_equal(mode, "IfAvailable")) {
-        return bad_field("interactiveMode", "must be Never or IfAvailable: there is no terminal");
+        return kf_refuse_field("interactiveMode",
+                               "must be Never or IfAvailable: there is no terminal");
     }
     if (!kf_str_equal(plugin->api_version, "client.authentication.k8s.io/v1") &&
         !kf_str_equal(plugin->api_version, "client.authentication.k8s.io/v1beta1")) {
-        return bad_field("apiVersion", "must be client.authentication.k8s.io/v1 or v1beta1");
+        return kf_refuse_field("apiVersion", "must be client.authentication.k8s.io/v1 or v1beta1");
     }
     if (plugin->command == NULL) {
-        return bad_field("command", "is required");
+        return kf_refuse_field("command", "is required");
     }
     if (strchr(plugin->command, '/') != NULL) {
         anchor_path(&plugin->command, folder);
@@ -193,7 +190,7 @@ static kf_err *refuse_unsupported(const kf_json *user)
                                          "as-uid",        "as-groups", "as-user-extra" };
     for (size_t i = 0; i < KF_COUNT(names); i++) {
         if (!is_empty(kf_json_get(user, names[i]))) {
-            return bad_field(names[i], "is not supported");
+            return kf_refuse_field(names[i], "is not supported");
         }
     }
     return NULL;

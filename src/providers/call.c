@@ -11,11 +11,6 @@
 /* A retry with less time than this would only replace the real cause with a timeout. */
 #define SHORTEST_ATTEMPT KF_SECOND
 
-kf_err *kf_never_not_found(kf_err *err)
-{
-    return kf_err_kind(err) == KF_NOT_FOUND ? kf_err_as(err, KF_INVALID) : err;
-}
-
 static kf_err *cancelled(void)
 {
     return kf_fail(KF_CANCELLED, "the store has changed, or the operator is stopping");

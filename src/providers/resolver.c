@@ -1,5 +1,6 @@
 #include "state.h"
 
+#include "keyferry/api/external_secret.h"
 #include "keyferry/base/encoding.h"
 #include "keyferry/base/file.h"
 
@@ -164,8 +165,7 @@ kf_err *kf_resolve_legacy_token(const kf_resolver *resolver, const kf_account_re
         }
         KF_AUTO(kf_json_free) kf_json *secret = NULL;
         KF_AUTO(kf_err_free) kf_err *err = get_credential(resolver, &held, &secret);
-        if (err == NULL &&
-            kf_str_equal(kf_json_get_str(secret, "type"), "kubernetes.io/service-account-token")) {
+        if (err == NULL && kf_str_equal(kf_json_get_str(secret, "type"), KF_TYPE_ACCOUNT_TOKEN)) {
             return take_key(secret, KF_SECRET, &held, token);
         }
     }

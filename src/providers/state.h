@@ -111,8 +111,6 @@ void kf_stores_clear_locked(kf_sessions *sessions);
 
 /* call.c. Waits for `progress`, and fails once the call is cancelled or out of time. */
 KF_MUST_USE kf_err *kf_call_wait_locked(const kf_call *call, const char *awaited);
-/* For errors that are not a service's word that a secret is absent. */
-KF_MUST_USE kf_err *kf_never_not_found(kf_err *err);
 
 /* logins.c */
 typedef struct {
@@ -135,5 +133,5 @@ void kf_reads_forget_locked(kf_sessions *sessions, const char *server, const cha
 /* Wipes what has expired by `now`, and returns when the next result does. */
 int64_t kf_reads_sweep_locked(kf_sessions *sessions, int64_t now);
 
-/* sessions.c. What the background does from time to time, at once. */
+/* sessions.c. What the background does from time to time, at once: for tests. */
 void kf_sessions_sweep(kf_sessions *sessions);

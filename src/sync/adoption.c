@@ -239,7 +239,7 @@ static kf_err *read_target(adoption *a, const kf_json *current)
     KF_CHECK(kf_target_data(es, current, &a->data));
     KF_AUTO(kf_draft_clear) kf_draft draft = { 0 };
     kf_values_set_all(&draft.parts[KF_PART_DATA], &a->data);
-    if (es->target.creation == KF_CREATE_MERGE || es->target.creation == KF_CREATE_OR_MERGE) {
+    if (kf_creation_merges(es->target.creation)) {
         kf_draft_keep_own(&draft, current, kf_field_manager(es->meta.name).text);
     }
     kf_values_move(&a->own, &draft.parts[KF_PART_DATA]);

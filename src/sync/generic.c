@@ -5,9 +5,6 @@
 #include "keyferry/base/encoding.h"
 #include "keyferry/sync/marks.h"
 
-/* Under which ESO writes every generic target. */
-#define ESO_MANAGER "external-secrets"
-
 static bool has_spec(const kf_external_secret *es)
 {
     return !kf_manifest_is_core(es->target.manifest, "ConfigMap") &&
@@ -244,7 +241,7 @@ uint64_t kf_generic_own_fields(const kf_external_secret *es, const kf_json *curr
     uint64_t sum = 0;
     KF_JSON_EACH (entry, kf_json_get(current, "metadata", "managedFields")) {
         const kf_json *fields = fields_of(entry, manager.text);
-        KF_JSON_EACH (field, fields ? fields : fields_of(entry, ESO_MANAGER)) {
+        KF_JSON_EACH (field, fields ? fields : fields_of(entry, KF_ESO_MANAGER)) {
             if (!kf_str_equal(kf_json_name(field), "f:metadata")) {
                 KF_AUTO(kf_buf_clear) kf_buf text = { 0 };
                 kf_json_print(&text, field);

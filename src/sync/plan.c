@@ -17,12 +17,6 @@ static bool refuse(kf_plan *plan, const char *failure, kf_err *cause)
     return false;
 }
 
-bool kf_is_controlled_by(const kf_json *secret, const kf_meta *owner)
-{
-    const kf_json *controller = kf_controller_of(secret);
-    return controller != NULL && kf_str_equal(kf_json_get_str(controller, "uid"), owner->uid);
-}
-
 kf_err *kf_target_data(const kf_external_secret *es, const kf_json *current, kf_values *data)
 {
     if (es->target.manifest == NULL) {
@@ -42,11 +36,6 @@ static bool is_external_secret(const kf_json *owner)
 static bool refers_to(const kf_json *owner, const kf_external_secret *es)
 {
     return is_external_secret(owner) && kf_str_equal(kf_json_get_str(owner, "name"), es->meta.name);
-}
-
-static bool keeps_foreign_keys(const kf_external_secret *es)
-{
-    return es->target.creation == KF_CREATE_MERGE || es->target.creation == KF_CREATE_OR_MERGE;
 }
 
 static bool may_write(const kf_external_secret *es, const kf_json *current, kf_plan *plan)
@@ -176,7 +165,7 @@ static bool apply_content(const kf_external_secret *es, const kf_content *conten
     KF_AUTO(kf_values_clear) kf_values before = { 0 };
     kf_values_set_all(&before, data);
     kf_draft_drop_own(draft, plan->secret, kf_field_manager(es->meta.name).text);
-    if (!keeps_foreign_keys(es)) {
+    if (!kf_creation_merges(es->target.creation)) {
         list_dropped_keys(data, &content->parts[KF_PART_DATA], &plan->dropped_keys);
         kf_values_clear(data);
     }
@@ -196,7 +185,7 @@ static bool apply_content(const kf_external_secret *es, const kf_content *conten
 /* Freezing is for good, so a Secret that holds other people's keys is never frozen. */
 static bool freeze(const kf_external_secret *es, const kf_json *current, kf_plan *plan)
 {
-    if (current != NULL && keeps_foreign_keys(es)) {
+    if (current != NULL && kf_creation_merges(es->target.creation)) {
         KF_AUTO(kf_draft_clear) kf_draft foreign = { 0 };
         kf_err_ignore(kf_draft_read(&foreign, current));
         kf_draft_drop_own(&foreign, current, kf_field_manager(es->meta.name).text);
@@ -242,7 +231,8 @@ static kf_err *generic_plan(const kf_external_secret *es, const kf_content *cont
 {
     bool is_secret = kf_manifest_is_core(es->target.manifest, "Secret");
     if (may_write(es, current, plan) && (!is_secret || type_is_allowed(current, plan))) {
-        KF_CHECK(kf_generic_make(es, content, current, keeps_foreign_keys(es), &plan->secret));
+        KF_CHECK(kf_generic_make(es, content, current, kf_creation_merges(es->target.creation),
+                                 &plan->secret));
         choose_action(es, current, plan);
     }
     return NULL;
@@ -366,8 +356,8 @@ bool kf_plan_mend(const kf_external_secret *es, const kf_json *current, uint64_t
                   kf_plan *plan)
 {
     if (es->target.manifest != NULL) {
-        bool is_intact =
-            keeps_foreign_keys(es) && own_keys != 0 && own_keys == kf_own_keys(es, current);
+        bool is_intact = kf_creation_merges(es->target.creation) && own_keys != 0 &&
+                         own_keys == kf_own_keys(es, current);
         if (is_intact) {
             plan_write(es, NULL, current, plan);
         }
@@ -377,7 +367,7 @@ bool kf_plan_mend(const kf_external_secret *es, const kf_json *current, uint64_t
     read_own(es, current, &own);
     const kf_values *data = &own.parts[KF_PART_DATA];
     bool is_intact = kf_is_marked_for(current, data);
-    if (!is_intact && keeps_foreign_keys(es) &&
+    if (!is_intact && kf_creation_merges(es->target.creation) &&
         kf_json_get(current, "metadata", "labels", KF_LABEL_MANAGED) != NULL) {
         is_intact = own_keys ? own_keys == kf_own_keys(es, current) : has_named_keys(es, data);
     }

@@ -108,6 +108,8 @@ typedef enum {
     KF_CREATE_NONE,
 } kf_creation_policy;
 
+bool kf_creation_merges(kf_creation_policy policy); /* It keeps other people's keys. */
+
 typedef enum { KF_DELETION_RETAIN, KF_DELETION_DELETE, KF_DELETION_MERGE } kf_deletion_policy;
 
 typedef struct {

@@ -15,6 +15,7 @@ kf_meta kf_meta_of(const kf_json *object);
 bool kf_meta_has_finalizer(const kf_meta *meta, const char *finalizer);
 
 const kf_json *kf_controller_of(const kf_json *object); /* That ownerReference, or NULL. */
+bool kf_is_controlled_by(const kf_json *object, const kf_meta *owner); /* By uid. */
 const kf_json *kf_ready_condition(const kf_json *object);
 bool kf_condition_holds(const kf_json *condition); /* Its status is True. NULL does not hold. */
 bool kf_is_ready(const kf_json *object);

@@ -25,6 +25,9 @@ KF_MUST_USE KF_PRINTF(2) kf_err *kf_err_under(kf_err *cause, const char *format,
 KF_MUST_USE kf_err *kf_err_as(kf_err *err, kf_kind kind);
 KF_MUST_USE kf_err *kf_err_retry_in(kf_err *err, int64_t nanoseconds);
 KF_MUST_USE kf_err *kf_err_copy(const kf_err *err);
+/* For an error that is not a service's word that the very thing asked for is absent. */
+KF_MUST_USE kf_err *kf_never_not_found(kf_err *err);
+KF_MUST_USE KF_NEVER_NULL kf_err *kf_refuse_field(const char *field, const char *why);
 
 kf_kind kf_err_kind(const kf_err *err);        /* KF_OK for NULL. */
 const char *kf_err_text(const kf_err *err);    /* Borrowed; "" for NULL. */

@@ -4,6 +4,8 @@
 #include "keyferry/api/decode.h"
 #include "keyferry/kube/shards.h"
 
+#define KF_SEALING_KEY "keyferry-sealing-key" /* A Secret in the operator's namespace. */
+
 typedef struct {
     const char *controller_class;
     kf_strings namespaces; /* Empty: all of them. */

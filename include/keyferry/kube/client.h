@@ -71,3 +71,8 @@ KF_MUST_USE kf_err *kf_kube_write_status(const kf_kube *kube, const kf_kube_call
  * An object with another uid or version is KF_CONFLICT. */
 KF_MUST_USE kf_err *kf_kube_delete(const kf_kube *kube, const kf_kube_call *call, const char *uid,
                                    const char *version);
+
+/* Appends a new token of the ServiceAccount that `call` names. */
+KF_MUST_USE kf_err *kf_kube_mint_token(const kf_kube *kube, kf_kube_call call,
+                                       const char *const *audiences, size_t audience_count,
+                                       int64_t seconds, kf_buf *token);

@@ -31,7 +31,8 @@ void kf_queue_free(kf_queue **queue);
 
 /* Makes a key known, or changes its route. The calls below ignore keys that are not known. */
 void kf_queue_route(kf_queue *queue, const char *key, const kf_key_route *route);
-/* The key runs once more, so that its worker can clean up, and is then forgotten. */
+/* The key runs once more, so that its worker can clean up, and is then forgotten. Before any
+ * worker has started, it is forgotten at once. */
 void kf_queue_retire(kf_queue *queue, const char *key);
 
 /* Due now. A key that is held runs once more after its release. KF_CHANGED clears its back-off. */
@@ -51,7 +52,7 @@ bool kf_queue_set_failing(kf_queue *queue, const char *store,
 /* Takes a key whose turn it is, and clears its timers. kf_queue_take waits for one, and gives false
  * only after kf_queue_close. Every job must be given to kf_queue_done. */
 bool kf_queue_take(kf_queue *queue, kf_job *job);
-bool kf_queue_try_take(kf_queue *queue, kf_job *job);
+bool kf_queue_try_take(kf_queue *queue, kf_job *job); /* For tests. */
 /* A job starts with a place in each of its stores. From here on it has one only in `store`, so that
  * waiting for that one does not fill the others. */
 void kf_queue_focus(kf_queue *queue, const kf_job *job, const char *store);

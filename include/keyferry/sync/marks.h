@@ -4,6 +4,9 @@
 
 #include "keyferry/api/meta.h"
 
+/* The field manager under which ESO writes its own kinds, and generic targets. */
+#define KF_ESO_MANAGER "external-secrets"
+
 #define KF_LABEL_MANAGED "reconcile.external-secrets.io/managed"
 #define KF_LABEL_CREATED_BY "reconcile.external-secrets.io/created-by"
 #define KF_ANNOTATION_DATA_HASH "reconcile.external-secrets.io/data-hash"

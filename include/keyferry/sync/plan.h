@@ -66,6 +66,3 @@ bool kf_plan_mend(const kf_external_secret *es, const kf_json *current, uint64_t
 /* The keys and values that a target of any kind holds. */
 KF_MUST_USE kf_err *kf_target_data(const kf_external_secret *es, const kf_json *current,
                                    kf_values *data);
-
-/* Whether this very object, by uid, is the Secret's controller. */
-bool kf_is_controlled_by(const kf_json *secret, const kf_meta *owner);

@@ -6,11 +6,6 @@
 #define RELOADER "reloader.stakater.com/"
 #define ARGO "argocd.argoproj.io/"
 
-static bool merges(kf_creation_policy policy)
-{
-    return policy == KF_CREATE_MERGE || policy == KF_CREATE_OR_MERGE;
-}
-
 /* Returns an earlier writer that cannot share the target with this one. Namesakes are the same
  * object in two variants. */
 static const kf_json *claim(const kf_suspect *suspect, const char *home)
@@ -23,7 +18,7 @@ static const kf_json *claim(const kf_suspect *suspect, const char *home)
         KF_AUTO(kf_str_free)
         char *key = kf_format("%d/%s/%s/%s", merging, kf_target_kind(es), es->target.name, home);
         const kf_json *other = kf_map_get(writers, key);
-        bool is_own_way = merging == merges(es->target.creation);
+        bool is_own_way = merging == kf_creation_merges(es->target.creation);
         if (other == NULL && is_own_way) {
             kf_map_put(writers, key, (void *)object);
         }

@@ -55,7 +55,6 @@ static void read_arguments(kf_deployment *d, const kf_json *container, kf_arena 
             argv[argc++] = expand(arena, container, d->meta.namespace, kf_json_str(word));
         }
     }
-    d->arguments = (kf_strings){ argv + 1, (size_t)argc - 1 };
     KF_AUTO(kf_err_free) kf_err *err = kf_settings_parse(argc, (char **)argv, arena, &d->settings);
     if (err != NULL) {
         d->flag_fault = kf_arena_dup(arena, kf_span_of(kf_err_text(err)));

@@ -14,9 +14,8 @@ typedef struct {
     const kf_json *object;
     kf_meta meta;
     const char *account;
-    kf_strings arguments;
     kf_settings settings;         /* The defaults, if there is a `flag_fault`. */
-    const char *flag_fault;       /* Why keyferry would not start with these arguments, or NULL. */
+    const char *flag_fault;       /* Why keyferry would not start with its arguments, or NULL. */
     bool is_wanted, is_available; /* It asks for a pod; it has one that is ready. */
 } kf_deployment;
 

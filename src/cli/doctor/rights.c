@@ -192,7 +192,7 @@ static void need_for_sync(inquiry *q, const kf_external_secret *es)
         need_generator(q, ref, namespace);
         if (holds && kf_str_equal(ref->kind, "VaultDynamicSecret")) {
             need(q, (right){ "get", "v1", "secrets", q->deployment->meta.namespace,
-                             .name = "keyferry-sealing-key" });
+                             .name = KF_SEALING_KEY });
         }
     }
 }

@@ -29,12 +29,3 @@ bool kf_scene_judge(kf_scene *scene, kf_stage stage, const char *subject, const 
     kf_err_ignore(err);
     return outcome == KF_PASSED;
 }
-
-const kf_observation *kf_first_observation(const kf_rehearsal *rehearsal, kf_outcome outcome)
-{
-    const kf_observation *observation = rehearsal->observations;
-    while (observation != NULL && observation->outcome != outcome) {
-        observation = observation->next;
-    }
-    return observation;
-}

@@ -21,20 +21,12 @@ static kf_err *check_size(size_t *total, const kf_push_source *source)
                : NULL;
 }
 
-static kf_kube_call call_on_secrets(const kf_pass *pass, const char *name)
-{
-    return (kf_kube_call){ .resource = &kf_secrets,
-                           .namespace = pass->meta.namespace,
-                           .name = name,
-                           .cancel = pass->op->stopping };
-}
-
 static kf_err *read_secret(kf_push_run *run, const char *name, kf_push_reading *reading,
                            size_t *size)
 {
     const kf_pass *pass = run->pass;
     const kf_selector *selector = run->ps.source.secret.selector;
-    const kf_kube_call call = call_on_secrets(pass, name);
+    const kf_kube_call call = kf_pass_call(pass, &kf_secrets, name);
     KF_AUTO(kf_json_free) kf_json *secret = NULL;
     KF_CHECK(kf_read_tracked(pass->op, (kf_use){ .user = pass->job->key, .role = KF_AS_SOURCE },
                              &call, &secret));
@@ -79,7 +71,7 @@ static kf_err *list_names(const kf_pass *pass, const kf_selector *selector, kf_v
                     selector);
     KF_AUTO(kf_buf_clear) kf_buf text = { 0 };
     kf_selector_format(&text, selector);
-    kf_kube_call call = call_on_secrets(pass, NULL);
+    kf_kube_call call = kf_pass_call(pass, &kf_secrets, NULL);
     call.label_selector = kf_buf_str(&text);
     call.metadata_only = true;
     KF_TRY(kf_kube_list(pass->op->kube, &call, note_name, names, NULL), "list Secrets");

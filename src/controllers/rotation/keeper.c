@@ -8,11 +8,9 @@ enum { MOST_TRIES = 3 };
 
 static kf_kube_call call_on(const kf_pass *pass, const char *name)
 {
-    return (kf_kube_call){ .resource = &kf_secrets,
-                           .namespace = pass->meta.namespace,
-                           .name = name,
-                           .field_manager = "keyferry",
-                           .cancel = pass->op->stopping };
+    kf_kube_call call = kf_pass_call(pass, &kf_secrets, name);
+    call.field_manager = "keyferry";
+    return call;
 }
 
 static kf_key key_of(const kf_pass *pass)

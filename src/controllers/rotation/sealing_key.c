@@ -4,7 +4,6 @@
 #include "keyferry/api/secret.h"
 #include "keyferry/base/crypto.h"
 
-#define NAME "keyferry-sealing-key"
 #define TYPE KF_ANNOTATION_PREFIX "sealing-key"
 #define DATA_KEY "key"
 
@@ -17,7 +16,7 @@ static kf_err *create(const kf_pass *pass, kf_kube_call call, kf_json **stored)
     KF_AUTO(kf_json_free) kf_json *secret = kf_json_new_object();
     kf_json_set_str(secret, "apiVersion", "v1");
     kf_json_set_str(secret, "kind", "Secret");
-    kf_json_set_str(kf_json_ensure_object(secret, "metadata"), "name", NAME);
+    kf_json_set_str(kf_json_ensure_object(secret, "metadata"), "name", KF_SEALING_KEY);
     kf_json_set_str(secret, "type", TYPE);
     kf_json_set(secret, "immutable", kf_json_new_bool(true));
     kf_secret_set_data(secret, &data);
@@ -31,7 +30,7 @@ static kf_err *read_or_create(const kf_pass *pass, kf_buf *key)
     /* A stop does not interrupt it, since a lease may be waiting to be stored. */
     const kf_kube_call call = { .resource = &kf_secrets,
                                 .namespace = pass->op->options.own_namespace,
-                                .name = NAME,
+                                .name = KF_SEALING_KEY,
                                 .cancel = pass->op->out_of_time };
     KF_AUTO(kf_json_free) kf_json *secret = NULL;
     KF_CHECK(kf_kube_get(pass->op->kube, &call, &secret));
@@ -56,5 +55,6 @@ static kf_err *read_or_create(const kf_pass *pass, kf_buf *key)
 kf_err *kf_sealing_key(const kf_pass *pass, kf_buf *key)
 {
     return kf_wrap(kf_err_elsewhere(read_or_create(pass, key)),
-                   "Secret \"" NAME "\" in namespace \"%s\"", pass->op->options.own_namespace);
+                   "Secret \"" KF_SEALING_KEY "\" in namespace \"%s\"",
+                   pass->op->options.own_namespace);
 }

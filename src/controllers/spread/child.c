@@ -3,7 +3,8 @@
 #include "roster.h"
 #include "shape.h"
 
-#define FIELD_MANAGER "external-secrets"
+#include "keyferry/sync/marks.h"
+
 #define ROTATE_NOW "keyferry/rotate-now"
 
 /* The first is on the cached child, unless it is another shard's, and the others on a live read. */
@@ -154,7 +155,7 @@ static kf_err *carry_out(child_write *write, const char *key)
                                 .name = parts.name,
                                 .cancel = op->stopping };
     write->call = read;
-    write->call.field_manager = FIELD_MANAGER;
+    write->call.field_manager = KF_ESO_MANAGER;
     KF_AUTO(kf_snapshot_clear) kf_snapshot present = { 0 };
     if (kf_in_our_shard(op, parts.namespace)) {
         kf_cache_get(op->caches[write->family->child], key, &present);

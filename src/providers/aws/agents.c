@@ -33,7 +33,7 @@ static kf_err *read_keys(const kf_reply *reply, kf_aws_keys *keys)
 
 bool kf_aws_has_container_agent(void)
 {
-    return *kf_aws_variable(RELATIVE_URI) != '\0' || *kf_aws_variable(FULL_URI) != '\0';
+    return *kf_env(RELATIVE_URI) != '\0' || *kf_env(FULL_URI) != '\0';
 }
 
 bool kf_aws_may_be_agent(const char *url)
@@ -53,11 +53,11 @@ bool kf_aws_may_be_agent(const char *url)
 static kf_err *set_container_token(kf_values *headers)
 {
     KF_AUTO(kf_buf_clear) kf_buf token = { 0 };
-    const char *file = kf_aws_variable(TOKEN_FILE);
+    const char *file = kf_env(TOKEN_FILE);
     if (*file != '\0') {
         KF_TRY(kf_file_read(file, REPLY_MAX, &token), TOKEN_FILE);
     } else {
-        kf_buf_add_str(&token, kf_aws_variable("AWS_CONTAINER_AUTHORIZATION_TOKEN"));
+        kf_buf_add_str(&token, kf_env("AWS_CONTAINER_AUTHORIZATION_TOKEN"));
     }
     if (token.len > 0) {
         kf_values_set(headers, KF_SPAN("Authorization"), kf_span_trim(kf_buf_span(&token)));
@@ -67,10 +67,9 @@ static kf_err *set_container_token(kf_values *headers)
 
 kf_err *kf_aws_container_keys(kf_call *call, kf_aws_keys *keys)
 {
-    const char *relative = kf_aws_variable(RELATIVE_URI);
+    const char *relative = kf_env(RELATIVE_URI);
     KF_AUTO(kf_str_free)
-    char *url =
-        *relative ? kf_format(ECS_AGENT "%s", relative) : kf_strdup(kf_aws_variable(FULL_URI));
+    char *url = *relative ? kf_format(ECS_AGENT "%s", relative) : kf_strdup(kf_env(FULL_URI));
     if (!kf_aws_may_be_agent(url)) {
         return kf_fail(KF_INVALID, "its URL must be https, loopback, or that of ECS or EKS");
     }
@@ -91,11 +90,11 @@ kf_err *kf_aws_container_keys(kf_call *call, kf_aws_keys *keys)
 
 static kf_span instance_endpoint(void)
 {
-    kf_span url = kf_span_of(kf_aws_variable("AWS_EC2_METADATA_SERVICE_ENDPOINT"));
+    kf_span url = kf_span_of(kf_env("AWS_EC2_METADATA_SERVICE_ENDPOINT"));
     if (url.len > 0) {
         return kf_span_ends(url, KF_SPAN("/")) ? kf_span_slice(url, 0, url.len - 1) : url;
     }
-    return kf_str_equal(kf_aws_variable("AWS_EC2_METADATA_SERVICE_ENDPOINT_MODE"), "IPv6")
+    return kf_str_equal(kf_env("AWS_EC2_METADATA_SERVICE_ENDPOINT_MODE"), "IPv6")
                ? KF_SPAN("http://[fd00:ec2::254]")
                : KF_SPAN("http://169.254.169.254");
 }

@@ -7,19 +7,19 @@
 
 static kf_span trimmed_variable(const char *name)
 {
-    return kf_span_trim(kf_span_of(kf_aws_variable(name)));
+    return kf_span_trim(kf_span_of(kf_env(name)));
 }
 
 static kf_err *web_identity_keys(kf_call *call, const char *region, const char *file,
                                  kf_aws_keys *keys)
 {
-    const char *arn = kf_aws_variable("AWS_ROLE_ARN");
+    const char *arn = kf_env("AWS_ROLE_ARN");
     if (*arn == '\0') {
         return kf_fail(KF_INVALID, "AWS_WEB_IDENTITY_TOKEN_FILE is set, but AWS_ROLE_ARN is not");
     }
     KF_AUTO(kf_buf_clear) kf_buf token = { 0 };
     KF_TRY(kf_file_read(file, TOKEN_FILE_MAX, &token), "AWS_WEB_IDENTITY_TOKEN_FILE");
-    const char *name = kf_aws_variable("AWS_ROLE_SESSION_NAME");
+    const char *name = kf_env("AWS_ROLE_SESSION_NAME");
     return kf_aws_assume_web_identity(call, region, arn, *name ? name : KF_AWS_SESSION_NAME,
                                       kf_span_trim(kf_buf_span(&token)), keys);
 }
@@ -36,7 +36,7 @@ kf_err *kf_aws_ambient_keys(kf_call *call, const char *region, kf_aws_keys *keys
         return kf_fail(KF_INVALID,
                        "only one of AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY is set");
     }
-    const char *token_file = kf_aws_variable("AWS_WEB_IDENTITY_TOKEN_FILE");
+    const char *token_file = kf_env("AWS_WEB_IDENTITY_TOKEN_FILE");
     if (*token_file != '\0') {
         return web_identity_keys(call, region, token_file, keys);
     }

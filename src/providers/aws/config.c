@@ -54,8 +54,8 @@ static const kf_aws_backend parameter_store = {
 
 static const char *region_or_own(const char *region)
 {
-    region = *region ? region : kf_aws_variable("AWS_REGION");
-    return *region ? region : kf_aws_variable("AWS_DEFAULT_REGION");
+    region = *region ? region : kf_env("AWS_REGION");
+    return *region ? region : kf_env("AWS_DEFAULT_REGION");
 }
 
 void kf_aws_server(kf_buf *out, const kf_json *block)

@@ -14,15 +14,9 @@ const kf_aws_service kf_aws_secrets_manager = { "secretsmanager", "secretsmanage
                                                 "AWS_SECRETSMANAGER_ENDPOINT",
                                                 "AWS_ENDPOINT_URL_SECRETS_MANAGER", false };
 
-const char *kf_aws_variable(const char *name)
-{
-    const char *value = getenv(name);
-    return value ? value : "";
-}
-
 bool kf_aws_switch(const char *name)
 {
-    return strcasecmp(kf_aws_variable(name), "true") == 0;
+    return strcasecmp(kf_env(name), "true") == 0;
 }
 
 static const char *domain_of(const char *region)
@@ -76,7 +70,7 @@ kf_err *kf_aws_url(kf_buf *out, const kf_aws_service *service, const char *regio
     const char *const variables[] = { service->eso_variable, service->sdk_variable,
                                       "AWS_ENDPOINT_URL" };
     for (size_t i = 0; i < KF_COUNT(variables); i++) {
-        const char *url = kf_aws_variable(variables[i]);
+        const char *url = kf_env(variables[i]);
         if (*url != '\0') {
             /* Here it is only part of the signature, and look-alikes of AWS have their own. */
             size_t length = strspn(region, LETTERS DIGITS "-");

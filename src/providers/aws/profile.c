@@ -118,10 +118,9 @@ static size_t parse(kf_span text, const char *profile, bool is_config, kf_values
 static kf_err *read_settings(const char *profile, bool is_config, reading *read)
 {
     const char *variable = is_config ? "AWS_CONFIG_FILE" : "AWS_SHARED_CREDENTIALS_FILE";
-    const char *named = kf_aws_variable(variable);
+    const char *named = kf_env(variable);
     KF_AUTO(kf_str_free)
-    char *usual =
-        kf_format("%s/.aws/%s", kf_aws_variable("HOME"), is_config ? "config" : "credentials");
+    char *usual = kf_format("%s/.aws/%s", kf_env("HOME"), is_config ? "config" : "credentials");
     if (*named == '\0' && access(usual, F_OK) != 0) {
         return NULL;
     }
@@ -148,8 +147,8 @@ static kf_span setting(const kf_values *settings, const char *name)
 
 kf_err *kf_aws_profile_keys(kf_aws_keys *keys)
 {
-    const char *named = kf_aws_variable("AWS_PROFILE");
-    named = *named ? named : kf_aws_variable("AWS_DEFAULT_PROFILE");
+    const char *named = kf_env("AWS_PROFILE");
+    named = *named ? named : kf_env("AWS_DEFAULT_PROFILE");
     const char *profile = *named ? named : "default";
     KF_AUTO(reading_clear) reading read = { 0 };
     KF_CHECK(read_settings(profile, true, &read));

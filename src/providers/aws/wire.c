@@ -34,7 +34,7 @@ kf_err *kf_aws_sign(const kf_aws_peer *peer, const char *url, kf_span body, kf_v
 
 static kf_err *read_ca_bundle(kf_buf *pem)
 {
-    const char *file = kf_aws_variable("AWS_CA_BUNDLE");
+    const char *file = kf_env("AWS_CA_BUNDLE");
     return *file ? kf_wrap(kf_file_read(file, CA_BUNDLE_MAX, pem), "AWS_CA_BUNDLE") : NULL;
 }
 

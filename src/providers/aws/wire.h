@@ -23,8 +23,7 @@ typedef struct {
 
 extern const kf_aws_service kf_aws_sts, kf_aws_secrets_manager, kf_aws_ssm;
 
-const char *kf_aws_variable(const char *name); /* "" if unset. */
-bool kf_aws_switch(const char *name);          /* Whether it is "true". */
+bool kf_aws_switch(const char *name); /* Whether it is "true". */
 
 /* Appends the URL at which AWS itself serves. A store chooses `region`, so one that could make the
  * host anybody else's is refused. */

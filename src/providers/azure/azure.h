@@ -56,7 +56,6 @@ KF_MUST_USE kf_err *kf_azure_choose_login(kf_azure_config *config, kf_arena *are
 void kf_azure_server(kf_buf *out, const kf_json *block);
 /* Whether the host of `url` lies below that of `domain_url`. */
 bool kf_azure_is_below(const char *url, const char *domain_url);
-const char *kf_azure_variable(const char *name); /* "" if it is not set. */
 
 /* login.c, managed_identity.c and challenge.c. Results are appended. */
 kf_err *kf_azure_open(kf_call *call, int64_t *lifetime);

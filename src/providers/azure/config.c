@@ -55,12 +55,6 @@ void kf_azure_server(kf_buf *out, const kf_json *block)
     kf_err_ignore(kf_url_origin(out, kf_json_get_str(block, "vaultUrl")));
 }
 
-const char *kf_azure_variable(const char *name)
-{
-    const char *value = getenv(name);
-    return value ? value : "";
-}
-
 /* Appends "host:port", or nothing unless the URL is a valid one with https. */
 static void add_https_authority(kf_buf *out, const char *url)
 {
@@ -122,7 +116,7 @@ kf_err *kf_azure_choose_login(kf_azure_config *config, kf_arena *arena)
                             "customCloudConfig.activeDirectoryEndpoint");
     }
     /* AKS sets the variable to the cluster's own cloud, which must not overrule a store's. */
-    const char *own = without_end_slashes(arena, kf_azure_variable("AZURE_AUTHORITY_HOST"));
+    const char *own = without_end_slashes(arena, kf_env("AZURE_AUTHORITY_HOST"));
     bool overrules = *own != '\0' && !is_a_clouds_login(own);
     config->login_url = overrules ? own : clouds[config->environment].login_url;
     config->login_is_azures = true;
@@ -147,21 +141,16 @@ static const char *resource_of_host(const char *vault_url)
     return NULL;
 }
 
-static kf_err *refuse(const char *field, const char *why)
-{
-    return kf_err_under(kf_fail(KF_INVALID, "%s", why), "%s", field);
-}
-
 static kf_err *check_cloud(const kf_azure_config *config)
 {
     if (config->custom_cloud != NULL && !config->sdk_mode) {
-        return refuse("customCloudConfig", "needs useAzureSDK: true");
+        return kf_refuse_field("customCloudConfig", "needs useAzureSDK: true");
     }
     if (config->environment == KF_AZURE_STACK && config->custom_cloud == NULL) {
-        return refuse("customCloudConfig", "is required for AzureStackCloud");
+        return kf_refuse_field("customCloudConfig", "is required for AzureStackCloud");
     }
     if (config->environment == KF_AZURE_GERMANY && config->sdk_mode) {
-        return refuse("environmentType", "GermanCloud has closed");
+        return kf_refuse_field("environmentType", "GermanCloud has closed");
     }
     return NULL;
 }
@@ -169,13 +158,14 @@ static kf_err *check_cloud(const kf_azure_config *config)
 static kf_err *check_service_principal(const kf_azure_config *config)
 {
     if (*config->tenant_id == '\0') {
-        return refuse("tenantId", "is required for a service principal");
+        return kf_refuse_field("tenantId", "is required for a service principal");
     }
     if (config->refs.client_id == NULL) {
-        return refuse("authSecretRef.clientId", "is required for a service principal");
+        return kf_refuse_field("authSecretRef.clientId", "is required for a service principal");
     }
     if ((config->refs.client_secret == NULL) == (config->refs.client_certificate == NULL)) {
-        return refuse("authSecretRef", "needs exactly one of clientSecret and clientCertificate");
+        return kf_refuse_field("authSecretRef",
+                               "needs exactly one of clientSecret and clientCertificate");
     }
     return NULL;
 }
@@ -190,12 +180,14 @@ static kf_err *check_auth(const kf_azure_config *config)
         return check_service_principal(config);
     }
     if (config->auth_type == KF_AZURE_MANAGED_IDENTITY && (has_refs || config->account != NULL)) {
-        return refuse(has_refs ? "authSecretRef" : "serviceAccountRef",
-                      "is not used by ManagedIdentity, which is the operator's own identity");
+        return kf_refuse_field(
+            has_refs ? "authSecretRef" : "serviceAccountRef",
+            "is not used by ManagedIdentity, which is the operator's own identity");
     }
     if (has_refs && config->account == NULL) {
-        return refuse("authSecretRef", "needs serviceAccountRef; without one, WorkloadIdentity is "
-                                       "the operator's own identity");
+        return kf_refuse_field("authSecretRef",
+                               "needs serviceAccountRef; without one, WorkloadIdentity is "
+                               "the operator's own identity");
     }
     return NULL;
 }

@@ -154,7 +154,7 @@ static kf_err *as_service_account(kf_call *call, application *app)
     KF_CHECK(take_annotation(&app->client_id, &annotations, CLIENT_ANNOTATION, false));
     KF_CHECK(take_annotation(&app->tenant, &annotations, TENANT_ANNOTATION, config->sdk_mode));
     if (app->tenant.len == 0 && !config->sdk_mode) {
-        kf_buf_add_str(&app->tenant, kf_azure_variable("AZURE_TENANT_ID"));
+        kf_buf_add_str(&app->tenant, kf_env("AZURE_TENANT_ID"));
     }
     if (app->client_id.len == 0) {
         return kf_fail(KF_INVALID, "the ServiceAccount lacks the annotation " CLIENT_ANNOTATION);
@@ -170,9 +170,9 @@ static kf_err *as_service_account(kf_call *call, application *app)
 
 static kf_err *as_operator(kf_call *call, application *app)
 {
-    const char *path = kf_azure_variable("AZURE_FEDERATED_TOKEN_FILE");
-    kf_buf_add_str(&app->client_id, kf_azure_variable("AZURE_CLIENT_ID"));
-    kf_buf_add_str(&app->tenant, kf_azure_variable("AZURE_TENANT_ID"));
+    const char *path = kf_env("AZURE_FEDERATED_TOKEN_FILE");
+    kf_buf_add_str(&app->client_id, kf_env("AZURE_CLIENT_ID"));
+    kf_buf_add_str(&app->tenant, kf_env("AZURE_TENANT_ID"));
     if (*path == '\0' || app->client_id.len == 0 || app->tenant.len == 0) {
         return kf_fail(KF_INVALID, "without serviceAccountRef, the operator needs AZURE_CLIENT_ID, "
                                    "AZURE_TENANT_ID and AZURE_FEDERATED_TOKEN_FILE");

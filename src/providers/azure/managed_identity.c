@@ -21,13 +21,13 @@ typedef struct {
 
 static token_source choose_source(kf_buf *url)
 {
-    const char *endpoint = kf_azure_variable("MSI_ENDPOINT");
-    const char *secret = kf_azure_variable("MSI_SECRET");
+    const char *endpoint = kf_env("MSI_ENDPOINT");
+    const char *secret = kf_env("MSI_SECRET");
     if (*endpoint != '\0') {
         return *secret ? (token_source){ endpoint, "2017-09-01", "clientid", "secret", secret }
                        : (token_source){ endpoint, NULL, "client_id", "metadata", "true" };
     }
-    kf_span host = kf_span_of(kf_azure_variable("AZURE_POD_IDENTITY_AUTHORITY_HOST"));
+    kf_span host = kf_span_of(kf_env("AZURE_POD_IDENTITY_AUTHORITY_HOST"));
     if (kf_span_ends(host, KF_SPAN("/"))) {
         host.len--;
     }

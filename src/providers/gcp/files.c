@@ -130,13 +130,13 @@ static kf_err *log_in_from_path(kf_call *call, const char *path, kf_gcp_login *l
 
 kf_err *kf_gcp_log_in_as_operator(kf_call *call, kf_gcp_login *login)
 {
-    const char *named = kf_gcp_variable("GOOGLE_APPLICATION_CREDENTIALS");
+    const char *named = kf_env("GOOGLE_APPLICATION_CREDENTIALS");
     if (*named != '\0') {
         return kf_wrap(log_in_from_path(call, named, login), "GOOGLE_APPLICATION_CREDENTIALS");
     }
     KF_AUTO(kf_str_free)
-    char *usual = kf_format("%s/.config/gcloud/application_default_credentials.json",
-                            kf_gcp_variable("HOME"));
+    char *usual =
+        kf_format("%s/.config/gcloud/application_default_credentials.json", kf_env("HOME"));
     if (access(usual, F_OK) == 0) {
         return kf_wrap(log_in_from_path(call, usual, login), "gcloud's default credentials");
     }

@@ -92,10 +92,10 @@ kf_err *kf_gcp_prove_aws_keys(kf_call *call, const kf_gcp_aws_keys *keys, const 
 static kf_err *ask_instance(kf_call *call, const char *method, const char *path,
                             const kf_values *headers, kf_buf *text)
 {
-    if (strcasecmp(kf_gcp_variable("AWS_EC2_METADATA_DISABLED"), "true") == 0) {
+    if (strcasecmp(kf_env("AWS_EC2_METADATA_DISABLED"), "true") == 0) {
         return kf_fail(KF_INVALID, "AWS_EC2_METADATA_DISABLED is set");
     }
-    kf_span base = kf_span_of(kf_gcp_variable("AWS_EC2_METADATA_SERVICE_ENDPOINT"));
+    kf_span base = kf_span_of(kf_env("AWS_EC2_METADATA_SERVICE_ENDPOINT"));
     base = base.len ? base : KF_SPAN("http://169.254.169.254");
     base.len -= kf_span_ends(base, KF_SPAN("/"));
     KF_AUTO(kf_str_free) char *url = kf_format("%.*s/latest/%s", KF_SPAN_ARGS(base), path);
@@ -138,15 +138,15 @@ static kf_err *complete_from_instance(kf_call *call, aws_identity *identity)
 kf_err *kf_gcp_prove_aws_machine(kf_call *call, const char *audience, kf_buf *subject)
 {
     KF_AUTO(identity_clear) aws_identity identity = { 0 };
-    const char *id = kf_gcp_variable("AWS_ACCESS_KEY_ID");
-    const char *secret = kf_gcp_variable("AWS_SECRET_ACCESS_KEY");
+    const char *id = kf_env("AWS_ACCESS_KEY_ID");
+    const char *secret = kf_env("AWS_SECRET_ACCESS_KEY");
     if (*id != '\0' && *secret != '\0') {
         kf_buf_add_str(&identity.id, id);
         kf_buf_add_str(&identity.secret, secret);
-        kf_buf_add_str(&identity.token, kf_gcp_variable("AWS_SESSION_TOKEN"));
+        kf_buf_add_str(&identity.token, kf_env("AWS_SESSION_TOKEN"));
     }
-    const char *region = kf_gcp_variable("AWS_REGION");
-    kf_buf_add_str(&identity.region, *region ? region : kf_gcp_variable("AWS_DEFAULT_REGION"));
+    const char *region = kf_env("AWS_REGION");
+    kf_buf_add_str(&identity.region, *region ? region : kf_env("AWS_DEFAULT_REGION"));
     if (!has_keys(&identity) || identity.region.len == 0) {
         KF_TRY(complete_from_instance(call, &identity), "ask the EC2 metadata service");
     }

@@ -112,7 +112,6 @@ KF_MUST_USE kf_err *kf_gcp_fetch_text(kf_call *call, kf_request request, kf_buf 
 /* The same for what lies at `path`, already escaped, below /computeMetadata/v1/. */
 KF_MUST_USE kf_err *kf_gcp_metadata(kf_call *call, const char *path, kf_buf *text);
 
-const char *kf_gcp_variable(const char *name); /* Of the environment; "" if unset. */
 /* Whether `text` is one or more ASCII letters, digits and bytes of `others`. */
 bool kf_gcp_is_word(kf_span text, const char *others);
 /* Whether `url` is `service`'s global or regional address, with a path that starts with `path`. */

@@ -32,12 +32,6 @@ static const struct {
     { "UNAVAILABLE", 503 },      { "DEADLINE_EXCEEDED", 504 },
 };
 
-const char *kf_gcp_variable(const char *name)
-{
-    const char *value = getenv(name);
-    return value ? value : "";
-}
-
 bool kf_gcp_is_word(kf_span text, const char *others)
 {
     for (size_t i = 0; i < text.len; i++) {
@@ -68,7 +62,7 @@ bool kf_gcp_is_url_of(const char *url, const char *service, const char *path)
 static char *apply_endpoint(const char *url)
 {
     for (size_t i = 0; i < KF_COUNT(endpoints); i++) {
-        kf_span base = kf_span_of(kf_gcp_variable(endpoints[i].variable));
+        kf_span base = kf_span_of(kf_env(endpoints[i].variable));
         if (base.len > 0 && kf_gcp_is_url_of(url, endpoints[i].service, "")) {
             base.len -= kf_span_ends(base, KF_SPAN("/"));
             return kf_format("%s%.*s%s", kf_span_contains(base, KF_SPAN("://")) ? "" : "https://",
@@ -167,7 +161,7 @@ kf_err *kf_gcp_fetch_text(kf_call *call, kf_request request, kf_buf *text)
 
 kf_err *kf_gcp_metadata(kf_call *call, const char *path, kf_buf *text)
 {
-    const char *host = kf_gcp_variable("GCE_METADATA_HOST");
+    const char *host = kf_env("GCE_METADATA_HOST");
     KF_AUTO(kf_str_free)
     char *url =
         kf_format("http://%s/computeMetadata/v1/%s", *host ? host : "169.254.169.254", path);

@@ -30,7 +30,6 @@ typedef struct {
 } kf_op_item;
 
 /* wire.c */
-bool kf_op_is_id(kf_span text);
 /* Of an item, a vault or a file. */
 KF_MUST_USE kf_err *kf_op_id_of(kf_span object, kf_op_id *id);
 /* Appends the URL of the item that `json` describes or summarises. */

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
-bool kf_op_is_id(kf_span text)
+static bool is_id(kf_span text)
 {
     for (size_t i = 0; i < text.len; i++) {
         if (!kf_span_has(KF_SPAN("abcdefghijklmnopqrstuvwxyz0123456789"), text.data[i])) {
@@ -19,7 +19,7 @@ bool kf_op_is_id(kf_span text)
 kf_err *kf_op_id_of(kf_span object, kf_op_id *id)
 {
     KF_AUTO(kf_buf_clear) kf_buf text = { 0 };
-    if (!kf_op_is_id(kf_member_text(&text, object, "id"))) {
+    if (!is_id(kf_member_text(&text, object, "id"))) {
         return kf_fail(KF_INVALID, "the reply lacks a valid ID");
     }
     memcpy(id->text, kf_buf_str(&text), sizeof id->text);
@@ -154,7 +154,7 @@ kf_err *kf_op_get_item(kf_call *call, const kf_op_id *vault, const kf_op_id *id,
 static kf_err *search_vault(kf_call *call, const kf_op_id *vault, const char *key, kf_op_item *item)
 {
     kf_op_id id = { 0 };
-    if (kf_op_is_id(kf_span_of(key))) {
+    if (is_id(kf_span_of(key))) {
         memcpy(id.text, key, sizeof id.text);
         kf_err *err = kf_op_get_item(call, vault, &id, item);
         /* A title can look like an ID, and then be refused as one. */

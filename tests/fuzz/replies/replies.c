@@ -216,7 +216,7 @@ static void check_input(kf_span text)
     const char *operation = kf_json_get_str(input, "operation");
     KF_AUTO(kf_err_free) kf_err *err = NULL;
     if (kf_str_equal(operation, "validate")) {
-        err = kf_sessions_validate(sessions, &store, &(kf_validation){ 0 });
+        kf_err_ignore(kf_sessions_validate(sessions, &store, &(kf_validation){ 0 }));
     } else if (kf_str_starts(operation, "push")) {
         err = write_to(sessions, &store, input);
         REQUIRE(kf_err_kind(err) != KF_NOT_FOUND);
