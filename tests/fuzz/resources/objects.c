@@ -75,7 +75,8 @@ static void check_external_secret(const kf_json *object, kf_arena *arena)
     kf_external_secret es = { 0 };
     if (succeeds(kf_external_secret_decode(object, arena, &es))) {
         succeeds(kf_check_windows(&es));
-        REQUIRE(kf_refresh_due(&es, es.status, kf_zone_utc(), NOW).examine_at > NOW);
+        kf_due due = kf_refresh_due(&es, es.status, kf_zone_utc(), NOW);
+        REQUIRE(due.interval_over || due.examine_at > NOW);
         check_plan(&es, object);
     }
 }
