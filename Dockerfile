@@ -19,6 +19,8 @@ LABEL org.opencontainers.image.title="keyferry" \
     org.opencontainers.image.description="Keeps Kubernetes Secrets in step with secret managers" \
     org.opencontainers.image.licenses="Apache-2.0"
 COPY --from=build /image /
+# malloc's cache for each thread only makes the resident size creep up. No call turns it off.
+ENV GLIBC_TUNABLES=glibc.malloc.tcache_count=0
 USER 65532:65532
 EXPOSE 8080 8082
 ENTRYPOINT ["/usr/bin/keyferry"]

@@ -6,7 +6,10 @@
 #include "keyferry/net/server.h"
 
 #include <stdatomic.h>
+#include <malloc.h>
 #include <sys/resource.h>
+
+#define TRIM_INTERVAL (10 * KF_SECOND)
 #include <unistd.h>
 
 typedef struct {
@@ -105,7 +108,10 @@ static kf_err *operate(process *p)
         kf_operator_start_workers(p->op);
         p->ready = true;
         kf_log(KF_INFO, "syncing");
-        kf_sleep(p->stop, KF_NEVER);
+        /* Otherwise the resident size stays at that of the largest burst. */
+        while (kf_sleep(p->stop, TRIM_INTERVAL)) {
+            malloc_trim(0);
+        }
     }
     return NULL;
 }

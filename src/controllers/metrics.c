@@ -102,12 +102,9 @@ static void add_queue(kf_operator *op, kf_buf *page)
 /* Every replica names every shard, so that one without a holder still has a series. */
 static void add_shards(const kf_operator *op, bool working, kf_buf *page)
 {
-    if (op->options.shards == 1) {
-        return;
-    }
     kf_expose_header(page, "keyferry_shard_held", "gauge",
                      "1 for the shard that this replica works on, 0 for the others.");
-    for (size_t i = 0; i < op->options.shards; i++) {
+    for (size_t i = 0; op->options.shards > 1 && i < op->options.shards; i++) {
         kf_buf_printf(page, "keyferry_shard_held{shard=\"%zu\"} %d\n", i,
                       working && i == op->shard.index);
     }

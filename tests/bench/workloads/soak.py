@@ -10,7 +10,7 @@ from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 
 from bench.bench import Bench
-from bench.flatness import TOLERANCE, drift, levels
+from bench.flatness import LOWER, MEDIAN, TOLERANCE, drift, levels
 from bench.havoc import PATIENT_ELECTION, Havoc, say
 from lab.operator import Operator
 from lab.own_vault import OwnVault
@@ -115,7 +115,8 @@ class Soak:
         SAMPLES_FILE.write_text(json.dumps(self.samples))
         broken = []
         for name, samples in self.samples.items():
-            found, moved = levels(samples), drift(samples)
+            quartile = MEDIAN if name == "tokens" else LOWER
+            found, moved = levels(samples, quartile), drift(samples, quartile)
             say(f"{name}, window by window: {[round(level, 2) for level in found]}")
             figures = {"first": found[0], "last": found[-1], "peak": max(samples), "drift": moved}
             bench.note(**{f"{name}_{part}": figure for part, figure in figures.items()})
@@ -124,7 +125,7 @@ class Soak:
         if max(self.samples["all_descriptors"]) > MOST_DESCRIPTORS:
             broken.append(f"more than {MOST_DESCRIPTORS} descriptors were open")
         # Tokens that are never revoked would expire at a steady rate, and so look flat too.
-        if min(levels(self.samples["tokens"])) > len(self.herd.spaces) * (1 + TOLERANCE):
+        if min(levels(self.samples["tokens"], MEDIAN)) > len(self.herd.spaces) * (1 + TOLERANCE):
             broken.append("Vault held more than one token for each store")
         return broken
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bench.flatness import TOLERANCE, drift
+from bench.flatness import MEDIAN, TOLERANCE, drift
 
 
 @pytest.mark.parametrize(
@@ -18,3 +18,9 @@ from bench.flatness import TOLERANCE, drift
 )
 def test_drift(level, is_flat):
     assert (abs(drift([level(second) for second in range(1500)])) <= TOLERANCE) == is_flat
+
+
+def test_the_median_passes_over_long_dips_and_still_sees_a_leak():
+    dips = [0 if second < 100 else 20 for second in range(1500)]
+    assert drift(dips, MEDIAN) == 0
+    assert drift([count + second // 700 for second, count in enumerate(dips)], MEDIAN) > TOLERANCE

@@ -8,15 +8,16 @@ from pathlib import Path
 
 from lab import http, kube, markers, relay, servers, witness
 from lab.daemon import Daemon
-from lab.state import LOOPBACK, dead_url, lab_dir, port_of, reserve_address, setting
+from lab.state import LOOPBACK, PROJECT, dead_url, lab_dir, port_of, reserve_address, setting
 
 NAMESPACE = ACCOUNT = servers.NAME
+IMAGE_VARIABLES = dict(re.findall(r"^ENV (\w+)=(\S+)$", (PROJECT / "Dockerfile").read_text(), re.M))
 
 
 def environment() -> dict[str, str]:
     """Every cloud and metadata endpoint is on loopback. Variables for the whole run belong here."""
     moto, dead = servers.moto_url(), dead_url()
-    return {
+    return IMAGE_VARIABLES | {
         "KUBERNETES_SERVICE_HOST": LOOPBACK,
         "KUBERNETES_SERVICE_PORT": str(port_of(setting("apiserver"))),
         "AWS_ENDPOINT_URL": moto,
