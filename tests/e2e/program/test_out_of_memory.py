@@ -59,6 +59,7 @@ class Allocator:
             "FAIL_COUNTDOWN": str(counter),
             # The library's own start leaks a block of the loader's.
             "ASAN_OPTIONS": environment()["ASAN_OPTIONS"] + ":verify_asan_link_order=0:detect_leaks=0",
+            "TSAN_OPTIONS": "report_thread_leaks=0",  # It may run out before it has joined them.
         }
 
     def count(self, action):
