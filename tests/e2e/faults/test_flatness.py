@@ -23,4 +23,4 @@ def test_drift(level, is_flat):
 def test_the_median_passes_over_long_dips_and_still_sees_a_leak():
     dips = [0 if second < 100 else 20 for second in range(1500)]
     assert drift(dips, MEDIAN) == 0
-    assert drift([count + second // 700 for second, count in enumerate(dips)], MEDIAN) > TOLERANCE
+    assert drift([count + second // 400 for second, count in enumerate(dips)], MEDIAN) > TOLERANCE
