@@ -161,16 +161,16 @@ int64_t kf_zone_reach(const kf_zone *zone, int64_t wall)
         return by_old_offset;
     }
     /* In a gap, this is still before the change; move up to it. */
-    int64_t instant = minus(wall, after);
-    for (int64_t end = by_old_offset; instant < end;) {
-        int64_t middle = instant + (end - instant) / 2;
-        if (kf_zone_at(zone, middle)->offset == before) {
-            instant = middle + 1;
+    int32_t offset = after;
+    for (int32_t least = before; offset > least;) {
+        int32_t middle = offset - (offset - least) / 2;
+        if (kf_zone_at(zone, minus(wall, middle))->offset == before) {
+            offset = middle - 1;
         } else {
-            end = middle;
+            least = middle;
         }
     }
-    return instant;
+    return minus(wall, offset);
 }
 
 const kf_zone_period *kf_zone_named(const kf_zone *zone, const char *abbreviation, int64_t wall)
