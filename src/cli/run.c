@@ -5,8 +5,8 @@
 #include "keyferry/cli/cli.h"
 #include "keyferry/net/server.h"
 
-#include <stdatomic.h>
 #include <malloc.h>
+#include <stdatomic.h>
 #include <sys/resource.h>
 
 #define TRIM_INTERVAL (10 * KF_SECOND)

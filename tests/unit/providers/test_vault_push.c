@@ -25,7 +25,7 @@ static kf_err *push(rig *r, const kf_store *store, const char *secret_key, const
     kf_values_set(&data, KF_SPAN("k"), kf_span_of(value));
     const kf_values none = { 0 };
     const kf_push request = { { "db", property }, secret_key, &data, &none, &none, "Opaque" };
-    return kf_sessions_push(r->sessions, store, "shop", &request);
+    return kf_sessions_push(r->sessions, store, store->meta.namespace, &request);
 }
 
 static kf_err *remove_db(rig *r, const kf_store *store, const char *property)
@@ -222,13 +222,13 @@ TEST(pushes_to_one_key_take_turns)
 static void assert_overtakes(rig *r, const kf_store *theirs, const char *request,
                              const kf_store *ours)
 {
-    reader stuck = { r, theirs, "" };
+    reader stuck = { r, theirs, "p" };
     rig_hold(r, request);
     stuck.thread = kf_thread_start("pusher", push_in_background, &stuck);
     rig_await(r, request, 0);
     assert_ok(push(r, ours, "", "", "v"));
     rig_hold(r, NULL);
-    kf_err_ignore(reader_finish(&stuck));
+    assert_ok(reader_finish(&stuck)); /* Had ours waited for it, it would have timed out. */
 }
 
 TEST(a_login_that_hangs_holds_no_turn)
@@ -244,6 +244,7 @@ TEST(namespaces_share_no_turn_where_the_server_is_not_known)
     RIG(r);
     const char *spec = "'provider':{'webhook':{'url':'{{ `$URL` }}/%s','body':'b'}}";
     rig_on(r, "POST /ours", 200, "");
+    rig_on(r, "POST /theirs", 200, "");
     assert_overtakes(r, rig_store(r, "bank", rig_text(r, spec, "theirs")), "POST /theirs",
                      rig_store(r, "shop", rig_text(r, spec, "ours")));
 }
