@@ -3,6 +3,7 @@
 #include "keys_openssl.h"
 #include "random_salt.h"
 
+#include "keyferry/base/clock.h"
 #include "keyferry/base/crypto.h"
 #include "keyferry/base/encoding.h"
 #include "keyferry/base/thread.h"
@@ -167,7 +168,9 @@ static kf_err *derive_password(kf_tpl_call *call)
     }
     KF_CHECK(kf_tpl_check_time(call->render));
     KF_AUTO(kf_buf_clear) kf_buf key = { 0 };
+    int64_t began = kf_thread_cpu();
     KF_CHECK(add_master_key(&key, call->args[2].string, call->args[3].string));
+    KF_CHECK(kf_tpl_check_key_time(call->render, began, &(int64_t){ 0 }));
 
     KF_AUTO(kf_buf_clear) kf_buf site = { 0 };
     KF_AUTO(kf_buf_clear) kf_buf seed = { 0 };

@@ -195,12 +195,23 @@ TEST(templates_share_a_budget)
     assert_fails(render_sample(&out, "{{ 1 }}", &options), KF_INVALID, "CPU");
 }
 
+TEST(a_derived_password_is_charged_as_a_key_is)
+{
+    KF_AUTO(kf_buf_clear) kf_buf out = { 0 };
+    kf_template_budget budget = { 0 };
+    int64_t began = kf_thread_cpu();
+    assert_ok(render_sample(&out, "{{ derivePassword 1 `pin` `p` `u` `s` }}",
+                            &(kf_template_options){ .budget = &budget }));
+    assert_true(budget.spent < (kf_thread_cpu() - began) / 2);
+}
+
 static void *run_on_worker(void *failures)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_runaway_template_names_the_limit),
         cmocka_unit_test(oversized_text_names_the_limit),
         cmocka_unit_test(each_limit_admits_its_own_size_and_no_more),
+        cmocka_unit_test(a_derived_password_is_charged_as_a_key_is),
         cmocka_unit_test(no_luck_makes_two_keys_use_up_the_budget),
         cmocka_unit_test(one_slow_step_cannot_outrun_the_budget),
         cmocka_unit_test(all_kinds_of_nesting_at_once_fit_the_stack),
