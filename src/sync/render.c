@@ -17,11 +17,17 @@ typedef struct {
     const kf_inputs *inputs;
     const kf_values *dot;
     const kf_values *fetched; /* What is copied, if that is not all of `dot`. */
+    kf_template_dot ready;    /* Of `dot`, from the first template on. */
     kf_content *content;
     size_t size;
     kf_template_budget budget;
     kf_known_keys known;
 } rendering;
+
+static void rendering_clear(rendering *r)
+{
+    kf_template_dot_clear(&r->ready);
+}
 
 static kf_err *count(rendering *r, size_t bytes)
 {
@@ -49,7 +55,10 @@ static kf_err *run(rendering *r, const char *name, kf_span text, bool text_is_se
     }
     r->known.fetched = r->dot;
     r->known.template = text_is_secret ? KF_SPAN("") : text;
-    KF_CHECK(kf_template_render(out, text, r->dot, &options));
+    if (r->ready.members == NULL) {
+        r->ready = kf_template_dot_of(r->dot);
+    }
+    KF_CHECK(kf_template_render_dot(out, text, &r->ready, &options));
     return count(r, out->len);
 }
 
@@ -232,6 +241,7 @@ void kf_render(const kf_external_secret *es, const kf_inputs *inputs, const kf_v
                kf_content *content)
 {
     if (fetched->count > 0 || es->target.deletion == KF_DELETION_MERGE) {
+        KF_AUTO(rendering_clear)
         rendering r = { .uid = es->meta.uid, .inputs = inputs, .dot = fetched, .content = content };
         KF_AUTO(kf_values_clear) kf_values widened = { 0 };
         if (inputs->template_only != NULL && es->target.template != NULL) {
@@ -254,6 +264,7 @@ kf_err *kf_render_over(const kf_target_template *template, const char *uid, cons
 {
     kf_target_template keeping = *template;
     keeping.merge_policy = KF_TEMPLATE_MERGE;
+    KF_AUTO(rendering_clear)
     rendering r = { .uid = uid, .inputs = inputs, .dot = dot, .content = content };
     KF_CHECK(render_template(&r, &keeping));
     return kf_check_secret_size(&content->parts[KF_PART_DATA]);
@@ -263,6 +274,7 @@ kf_err *kf_check_templates(const kf_external_secret *es, const kf_inputs *inputs
 {
     KF_AUTO(kf_content_clear) kf_content content = { 0 };
     const kf_values none = { 0 };
+    KF_AUTO(rendering_clear)
     rendering r = { .uid = es->meta.uid,
                     .only_parses = true,
                     .inputs = inputs,

@@ -69,6 +69,11 @@ static kf_err *resize_dict(kf_tpl_render *render, kf_tpl_dict *dict, size_t capa
     return NULL;
 }
 
+static kf_err *own_members(kf_tpl_render *render, kf_tpl_dict *dict)
+{
+    return dict->capacity < dict->count ? resize_dict(render, dict, dict->count) : NULL;
+}
+
 kf_err *kf_tpl_dict_copy(kf_tpl_render *render, const kf_tpl_dict *dict, kf_tpl_value *out)
 {
     KF_CHECK(kf_tpl_new_dict(render, dict->element, out));
@@ -78,8 +83,8 @@ kf_err *kf_tpl_dict_copy(kf_tpl_render *render, const kf_tpl_dict *dict, kf_tpl_
 
 kf_err *kf_tpl_dict_add(kf_tpl_render *render, kf_tpl_dict *dict, kf_span key, kf_tpl_value value)
 {
-    if (dict->count == dict->capacity) {
-        KF_CHECK(resize_dict(render, dict, next_capacity(dict->capacity)));
+    if (dict->count >= dict->capacity) {
+        KF_CHECK(resize_dict(render, dict, next_capacity(dict->count)));
     }
     dict->members[dict->count++] = (kf_tpl_member){ key, value };
     dict->is_nil = false;
@@ -107,7 +112,7 @@ static bool holds(const kf_tpl_dict *dict, size_t index, kf_span key)
     return index < dict->count && kf_span_equal(dict->members[index].key, key);
 }
 
-kf_tpl_value *kf_tpl_dict_get(const kf_tpl_dict *dict, kf_span key)
+const kf_tpl_value *kf_tpl_dict_get(const kf_tpl_dict *dict, kf_span key)
 {
     size_t index = position(dict, key);
     return holds(dict, index, key) ? &dict->members[index].value : NULL;
@@ -116,6 +121,7 @@ kf_tpl_value *kf_tpl_dict_get(const kf_tpl_dict *dict, kf_span key)
 kf_err *kf_tpl_dict_set(kf_tpl_render *render, kf_tpl_dict *dict, kf_span key, kf_tpl_value value)
 {
     KF_CHECK(kf_tpl_tick(render));
+    KF_CHECK(own_members(render, dict));
     size_t index = position(dict, key);
     if (!holds(dict, index, key)) {
         size_t after = dict->count - index;
@@ -126,15 +132,17 @@ kf_err *kf_tpl_dict_set(kf_tpl_render *render, kf_tpl_dict *dict, kf_span key, k
     return NULL;
 }
 
-void kf_tpl_dict_remove(kf_tpl_dict *dict, kf_span key)
+kf_err *kf_tpl_dict_remove(kf_tpl_render *render, kf_tpl_dict *dict, kf_span key)
 {
     size_t index = position(dict, key);
     if (holds(dict, index, key)) {
+        KF_CHECK(own_members(render, dict));
         dict->count--;
         memmove(&dict->members[index], &dict->members[index + 1],
                 (dict->count - index) * sizeof *dict->members);
         memset(&dict->members[dict->count], 0, sizeof *dict->members);
     }
+    return NULL;
 }
 
 /* Members of one key keep their order, which qsort alone does not promise. */

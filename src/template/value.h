@@ -67,7 +67,7 @@ struct kf_tpl_list {
     bool is_nil; /* Empty, and null in JSON. Adding an item clears it. */
 };
 
-typedef struct {
+typedef struct kf_tpl_member {
     kf_span key;
     kf_tpl_value value;
 } kf_tpl_member;
@@ -75,7 +75,8 @@ typedef struct {
 /* It may contain itself. */
 struct kf_tpl_dict {
     kf_tpl_member *members; /* In byte order of their keys. */
-    size_t count, capacity;
+    size_t count;
+    size_t capacity; /* 0 while the members are borrowed. They are copied before a change. */
     kf_tpl_element element;
     bool is_nil;
 };
@@ -148,8 +149,8 @@ KF_MUST_USE kf_err *kf_tpl_dict_set(kf_tpl_render *render, kf_tpl_dict *dict, kf
 KF_MUST_USE kf_err *kf_tpl_dict_add(kf_tpl_render *render, kf_tpl_dict *dict, kf_span key,
                                     kf_tpl_value value);
 void kf_tpl_dict_sort(kf_tpl_dict *dict);
-kf_tpl_value *kf_tpl_dict_get(const kf_tpl_dict *dict, kf_span key); /* NULL if absent. */
-void kf_tpl_dict_remove(kf_tpl_dict *dict, kf_span key);
+const kf_tpl_value *kf_tpl_dict_get(const kf_tpl_dict *dict, kf_span key); /* NULL if absent. */
+KF_MUST_USE kf_err *kf_tpl_dict_remove(kf_tpl_render *render, kf_tpl_dict *dict, kf_span key);
 /* A new dictionary with the same keys and values. */
 KF_MUST_USE kf_err *kf_tpl_dict_copy(kf_tpl_render *render, const kf_tpl_dict *dict,
                                      kf_tpl_value *out);

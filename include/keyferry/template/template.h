@@ -26,6 +26,18 @@ typedef struct {
 KF_MUST_USE kf_err *kf_template_render(kf_buf *out, kf_span text, const kf_values *dot,
                                        const kf_template_options *options);
 
+/* A dot made ready once, for many templates. It borrows from its values. What a template changes
+ * in it, the next does not see. */
+typedef struct {
+    struct kf_tpl_member *members;
+    size_t count;
+} kf_template_dot;
+
+kf_template_dot kf_template_dot_of(const kf_values *values);
+void kf_template_dot_clear(kf_template_dot *dot);
+KF_MUST_USE kf_err *kf_template_render_dot(kf_buf *out, kf_span text, const kf_template_dot *dot,
+                                           const kf_template_options *options);
+
 /* The same with a dot of two levels, as in .remoteRef.key: `groups` maps names to kf_values. */
 KF_MUST_USE kf_err *kf_template_render_groups(kf_buf *out, kf_span text, const kf_map *groups,
                                               const kf_template_options *options);

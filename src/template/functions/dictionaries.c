@@ -39,7 +39,7 @@ static kf_err *set(kf_tpl_call *call)
 
 static kf_err *unset(kf_tpl_call *call)
 {
-    kf_tpl_dict_remove(call->args[0].dict, call->args[1].string);
+    KF_CHECK(kf_tpl_dict_remove(call->render, call->args[0].dict, call->args[1].string));
     return kf_tpl_return(call, call->args[0]);
 }
 
@@ -92,7 +92,7 @@ static kf_err *omit(kf_tpl_call *call)
     call->result.dict->is_nil = false;
     for (size_t i = 1; i < call->count; i++) {
         KF_CHECK(kf_tpl_tick(call->render));
-        kf_tpl_dict_remove(call->result.dict, call->args[i].string);
+        KF_CHECK(kf_tpl_dict_remove(call->render, call->result.dict, call->args[i].string));
     }
     return NULL;
 }

@@ -48,7 +48,7 @@ SYNCS: dict[str, tuple[int, Callable[[int], Input]]] = {
     "actions": (3000, lambda n: Input({"v": "x"}, templated({"data": {"out": "{{ .v | upper }}\n" * n}}))),
     "templates": (
         500,
-        lambda n: Input(members(10), templated({"data": dict.fromkeys(members(n), '{{ index . "key-0" }}')})),
+        lambda n: Input(members(n), templated({"data": {k: f'{{{{ index . "{k}" }}}}' for k in members(n)}})),
     ),
     "value_kb": (100, lambda n: Input({"v": "x" * 1000 * n}, WHOLE)),
 }

@@ -79,6 +79,35 @@ TEST(groups_make_a_dot_of_two_levels)
     kf_map_clear(&groups, NULL);
 }
 
+TEST(what_a_template_changes_in_a_shared_dot_the_next_does_not_see)
+{
+    static const struct {
+        const char *text, *want;
+    } cases[] = {
+        { "{{ $_ := set . \"a\" \"x\" }}{{ . }}", "map[a:x b:2]" },
+        { "{{ $_ := set . \"0\" \"x\" }}{{ . }}", "map[0:x a:1 b:2]" },
+        { "{{ $_ := unset . \"a\" }}{{ $_ := unset . \"b\" }}{{ . }}", "map[]" },
+        { "{{ $_ := mergeOverwrite . (set (deepCopy .) \"b\" \"y\") }}{{ . }}", "map[a:1 b:y]" },
+        { "{{ omit . \"a\" }}", "map[b:2]" },
+        { "{{ $_ := set . \"a\" (upper \"kept\") }}{{ range until 999 }}"
+          "{{ $_ := repeat 999 \"collected\" }}{{ end }}{{ .a }}",
+          "KEPT" },
+    };
+    KF_AUTO(kf_values_clear) kf_values values = { 0 };
+    kf_values_set(&values, KF_SPAN("a"), KF_SPAN("1"));
+    kf_values_set(&values, KF_SPAN("b"), KF_SPAN("2"));
+    KF_AUTO(kf_template_dot_clear) kf_template_dot dot = kf_template_dot_of(&values);
+    const kf_template_options options = { 0 };
+    for (size_t i = 0; i < KF_COUNT(cases); i++) {
+        KF_AUTO(kf_buf_clear) kf_buf changed = { 0 };
+        KF_AUTO(kf_buf_clear) kf_buf next = { 0 };
+        assert_ok(kf_template_render_dot(&changed, kf_span_of(cases[i].text), &dot, &options));
+        assert_buf(&changed, cases[i].want);
+        assert_ok(kf_template_render_dot(&next, KF_SPAN("{{ . }}"), &dot, &options));
+        assert_buf(&next, "map[a:1 b:2]");
+    }
+}
+
 TEST(keys_and_values_come_in_key_order)
 {
     static const template_case cases[] = {
