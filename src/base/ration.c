@@ -24,7 +24,7 @@ typedef struct ration {
     /* Others read these, under `lock`. */
     tenant_name tenant;
     size_t drawn; /* From the shared part. */
-    bool is_waiting, is_listed;
+    bool is_waiting, is_listed, is_writing;
     TAILQ_ENTRY(ration) by_age;
 } ration;
 
@@ -93,7 +93,7 @@ static void settle(size_t bytes)
     if (KF_RATION_OWN + wanted > mine.granted) {
         grow_locked(wanted);
     }
-    if (wanted == 0 && mine.is_listed) {
+    if (wanted == 0 && mine.is_listed && !mine.is_writing) {
         TAILQ_REMOVE(&large, &mine, by_age);
         mine.is_listed = false;
     }
@@ -139,7 +139,7 @@ void kf_ration_set_held(size_t bytes)
 
 bool kf_ration_has_turn(void)
 {
-    return mine.is_listed && mine.drawn == 0;
+    return mine.is_listed && mine.drawn == 0 && mine.granted > KF_RATION_OWN;
 }
 
 void kf_ration_make_headroom(void)
@@ -147,15 +147,41 @@ void kf_ration_make_headroom(void)
     kf_ration_await(STEP);
 }
 
-void kf_ration_begin_haste(void)
+static bool tenant_is_writing_locked(void)
+{
+    const ration *other = TAILQ_FIRST(&large);
+    while (other != NULL && !(other->is_writing && same_tenant(&other->tenant, &mine.tenant))) {
+        other = TAILQ_NEXT(other, by_age);
+    }
+    return other != NULL;
+}
+
+static void set_writing(bool is_writing)
+{
+    pthread_mutex_lock(&lock);
+    while (is_writing && tenant_is_writing_locked()) {
+        pthread_cond_wait(&eased, &lock);
+    }
+    mine.is_writing = is_writing;
+    pthread_cond_broadcast(&eased);
+    pthread_mutex_unlock(&lock);
+}
+
+void kf_ration_begin_write(void)
 {
     kf_ration_await(KF_MIN(mine.held, LARGEST_WRITE));
+    if (mine.is_listed) {
+        set_writing(true);
+    }
     mine.locks++;
 }
 
-void kf_ration_end_haste(void)
+void kf_ration_end_write(void)
 {
     mine.locks--;
+    if (mine.is_writing) {
+        set_writing(false);
+    }
 }
 
 void kf_ration_await(size_t bytes)

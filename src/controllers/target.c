@@ -84,7 +84,7 @@ static kf_err *act(kf_target_access *target, const kf_plan *plan)
         announce(target, KF_DELETE);
         return NULL;
     }
-    return plan->action == KF_LEAVE ? NULL : write_planned(target, plan);
+    return write_planned(target, plan);
 }
 
 static kf_err *carry_out(kf_target_access *target, const kf_plan *plan)
@@ -94,13 +94,10 @@ static kf_err *carry_out(kf_target_access *target, const kf_plan *plan)
      * its Secret back would hand that to the garbage collector. */
     bool adopts = plan->action == KF_UPDATE && es->target.creation == KF_CREATE_OWNER &&
                   !kf_is_controlled_by(target->current, &es->meta);
-    if (!adopts && plan->action != KF_DELETE) {
-        return act(target, plan);
-    }
-    kf_ration_begin_haste();
-    kf_err *err = kf_pass_confirm(target->pass);
+    kf_ration_begin_write();
+    kf_err *err = adopts || plan->action == KF_DELETE ? kf_pass_confirm(target->pass) : NULL;
     err = err ? err : act(target, plan);
-    kf_ration_end_haste();
+    kf_ration_end_write();
     return err;
 }
 
@@ -140,7 +137,7 @@ static kf_err *try_once(kf_target_access *target, attempt *a, kf_plan *plan)
     a->has_plan = make_plan(target, a, plan);
     kf_plan_restart(target->es, target->current, a->content,
                     a->content ? target->without_twins : NULL, plan);
-    kf_err *err = carry_out(target, plan);
+    kf_err *err = plan->action == KF_LEAVE ? NULL : carry_out(target, plan);
     if (err != NULL) {
         kf_target_close(target);
     }

@@ -25,10 +25,11 @@ void kf_ration_set_held(size_t bytes);
 bool kf_ration_has_turn(void);
 /* Waits now, so that a small job that others may come to depend on does not have to. */
 void kf_ration_make_headroom(void);
-/* Between these two the thread does not wait: for a write that must follow its check at once. The
- * first waits for room to write out what is held. */
-void kf_ration_begin_haste(void);
-void kf_ration_end_haste(void);
+/* Between these two the thread does not wait, so a write follows its check at once. The first waits
+ * for room to write out what is held, and then for the tenant's other large write, if this is one:
+ * the API server and etcd make every caller queue behind such writes. */
+void kf_ration_begin_write(void);
+void kf_ration_end_write(void);
 
 /* For the allocator. */
 void kf_ration_await(size_t bytes); /* Returns once there is room, or at once under a lock. */

@@ -14,6 +14,7 @@
 typedef struct {
     const char *tenant;
     size_t bytes;
+    bool writes;
     pthread_t thread;
     sem_t granted, dismissed;
     bool has_turn;
@@ -25,18 +26,30 @@ static void *hold(void *argument)
     kf_ration_open(kf_span_of(self->tenant));
     kf_ration_set_held(self->bytes);
     self->has_turn = kf_ration_has_turn();
+    if (self->writes) {
+        kf_ration_begin_write();
+        kf_ration_set_held(0); /* A write frees as it goes, and is still the same write. */
+    }
     sem_post(&self->granted);
     sem_wait(&self->dismissed);
+    if (self->writes) {
+        kf_ration_end_write();
+    }
     kf_ration_close();
     return NULL;
 }
 
-static void start(holder *self, const char *tenant, size_t bytes)
+static void start_as(holder *self, holder plan)
 {
-    *self = (holder){ tenant, bytes };
+    *self = plan;
     sem_init(&self->granted, 0, 0);
     sem_init(&self->dismissed, 0, 0);
     self->thread = kf_thread_start("holder", hold, self);
+}
+
+static void start(holder *self, const char *tenant, size_t bytes)
+{
+    start_as(self, (holder){ tenant, bytes });
 }
 
 /* Returns whether it took the turn. */
@@ -69,6 +82,24 @@ TEST(a_tenant_at_its_worst_leaves_others_their_share_and_small_work_never_waits)
     sem_wait(&waiter.granted);
     assert_true(waiter.has_turn);
     dismiss(&waiter);
+}
+
+TEST(only_the_large_writes_of_one_tenant_wait_for_each_other)
+{
+    holder first, second, small, neighbour;
+    start_as(&first, (holder){ "hog", KF_RATION_OWN, .writes = true });
+    sem_wait(&first.granted);
+    start_as(&second, (holder){ "hog", KF_RATION_OWN, .writes = true });
+    start_as(&small, (holder){ "hog", KF_KIB, .writes = true });
+    start_as(&neighbour, (holder){ "shop", KF_RATION_OWN, .writes = true });
+    sem_wait(&small.granted);
+    sem_wait(&neighbour.granted);
+    dismiss(&small);
+    dismiss(&neighbour);
+    assert_int_equal(sem_trywait(&second.granted), -1);
+    dismiss(&first);
+    sem_wait(&second.granted);
+    dismiss(&second);
 }
 
 TEST(work_that_has_shrunk_to_its_share_passes_the_turn_on)
