@@ -1,14 +1,16 @@
 #include "metadata.h"
 
 #include <netinet/in.h>
+#include <pthread.h>
 #include <string.h>
 
 typedef struct {
     const char *start;
     size_t bits;
+    kf_ip ip; /* `start`, parsed once. */
 } network;
 
-static const network metadata_networks[] = {
+static network metadata_networks[] = {
     { "169.254.169.0", 24 },       /* Most clouds, and GKE's agent */
     { "169.254.170.0", 24 },       /* The agents of ECS and EKS */
     { "fe80::a9fe:a9fe", 128 },    /* OpenStack */
@@ -24,15 +26,29 @@ static const network metadata_networks[] = {
     { "fd00:42::42", 128 },        /* Scaleway */
 };
 
-static const network link_local_networks[] = { { "169.254.0.0", 16 }, { "fe80::", 10 } };
+static network link_local_networks[] = { { "169.254.0.0", 16 }, { "fe80::", 10 } };
 
 /* These end in an IPv4 address, which is where the packets go. */
-static const network ipv4_carriers[] = { { "::ffff:0:0", 96 }, { "64:ff9b::", 96 }, { "::", 96 } };
+static network ipv4_carriers[] = { { "::ffff:0:0", 96 }, { "64:ff9b::", 96 }, { "::", 96 } };
+
+static void parse(network *networks, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        networks[i].ip = kf_ip_parse(kf_span_of(networks[i].start));
+    }
+}
+
+static void parse_all(void)
+{
+    parse(metadata_networks, KF_COUNT(metadata_networks));
+    parse(link_local_networks, KF_COUNT(link_local_networks));
+    parse(ipv4_carriers, KF_COUNT(ipv4_carriers));
+}
 
 static bool is_in(const network *networks, size_t count, kf_ip ip)
 {
     for (size_t i = 0; i < count; i++) {
-        if (kf_ip_same_prefix(kf_ip_parse(kf_span_of(networks[i].start)), ip, networks[i].bits)) {
+        if (kf_ip_same_prefix(networks[i].ip, ip, networks[i].bits)) {
             return true;
         }
     }
@@ -41,6 +57,8 @@ static bool is_in(const network *networks, size_t count, kf_ip ip)
 
 static bool is_shunned(kf_ip ip, kf_shunned shuns)
 {
+    static pthread_once_t parsed = PTHREAD_ONCE_INIT;
+    pthread_once(&parsed, parse_all);
     if (is_in(ipv4_carriers, KF_COUNT(ipv4_carriers), ip)) {
         memcpy(ip.bytes, ip.bytes + 12, 4);
         ip.size = 4;

@@ -80,8 +80,12 @@ kf_ip kf_ip_parse(kf_span host)
     if (kf_span_starts(host, KF_SPAN("[")) && kf_span_ends(host, KF_SPAN("]"))) {
         host = kf_span_slice(host, 1, host.len - 1);
     }
-    KF_AUTO(kf_str_free) char *text = kf_span_dup(host);
     kf_ip ip = { 0 };
+    char text[INET6_ADDRSTRLEN] = { 0 };
+    if (host.len == 0 || host.len >= sizeof text) {
+        return ip;
+    }
+    memcpy(text, host.data, host.len);
     if (inet_pton(AF_INET, text, ip.bytes) == 1) {
         ip.size = 4;
     } else if (inet_pton(AF_INET6, text, ip.bytes) == 1) {
