@@ -114,6 +114,14 @@ bool kf_str_starts(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+bool kf_is_among(const char *const *names, const char *name)
+{
+    while (*names != NULL && !kf_str_equal(*names, name)) {
+        names++;
+    }
+    return *names != NULL;
+}
+
 const char *kf_env(const char *name)
 {
     const char *value = getenv(name);

@@ -4,7 +4,6 @@
 #include "keyferry/base/file.h"
 #include "keyferry/json/yaml.h"
 #include "keyferry/json/yaml_events.h"
-#include "keyferry/json/yaml_outline.h"
 #include "manifests_text.h"
 
 #include <dirent.h>
@@ -13,14 +12,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-/* The text of a document. Few are ever asked for a place, so the outline is made on demand. */
-typedef struct kf_manifest_source {
-    kf_span text;
-    size_t lines_before;
-    const kf_yaml_outline *outline;
-    kf_arena *arena;
-} source;
 
 /* Makes room in a list whose capacity is the next power of two, and gives the new item. */
 #define APPEND(list)                                                                           \
@@ -49,7 +40,7 @@ typedef struct {
     const char *file;
     kf_span text;
     size_t lines_before;
-    source *kept; /* Once an object of it is. */
+    kf_manifest_source *kept; /* Once an object of it is. */
 } document;
 
 /* Takes `object`. */
@@ -73,11 +64,12 @@ static void add_object(kf_manifests *self, document *from, kf_json *object, cons
         return;
     }
     if (from->kept == NULL) {
-        from->kept = kf_arena_alloc(&self->arena, sizeof(source));
-        *from->kept = (source){ { kf_arena_dup(&self->arena, from->text), from->text.len },
-                                from->lines_before,
-                                NULL,
-                                &self->arena };
+        from->kept = kf_arena_alloc(&self->arena, sizeof *from->kept);
+        *from->kept =
+            (kf_manifest_source){ { kf_arena_dup(&self->arena, from->text), from->text.len },
+                                  from->lines_before,
+                                  NULL,
+                                  &self->arena };
     }
     APPEND(self->documents) = (kf_manifest){ object, from->file, from->kept,
                                              kf_arena_dup(&self->arena, kf_span_of(path)) };
@@ -250,54 +242,4 @@ void kf_manifests_clear(kf_manifests *manifests)
     kf_map_clear(&manifests->visited, NULL);
     kf_arena_clear(&manifests->arena);
     *manifests = (kf_manifests){ .wanted = manifests->wanted };
-}
-
-kf_place kf_manifest_place(const kf_manifest *manifest, const char *field)
-{
-    source *from = manifest->source;
-    if (from->outline == NULL) {
-        from->outline = kf_yaml_outline_of(from->text, from->lines_before, from->arena);
-    }
-    KF_AUTO(kf_str_free) char *path = kf_format("%s%s", manifest->path, field);
-    kf_yaml_position position = kf_yaml_outline_find(from->outline, path);
-    return (kf_place){ manifest->file, position.line, position.column };
-}
-
-static kf_span line_at(kf_span text, size_t index)
-{
-    kf_span line = { 0 };
-    for (size_t i = 0; i <= index; i++) {
-        line = kf_span_split(&text, '\n', &line) ? line : (kf_span){ 0 };
-    }
-    return line;
-}
-
-kf_place kf_manifest_place_within(const kf_manifest *manifest, const char *field, const char *text,
-                                  size_t line, size_t column)
-{
-    kf_place place = kf_manifest_place(manifest, field);
-    kf_span wanted = line_at(kf_span_of(text), line - 1);
-    /* A block starts on the line after its name, and other text on the same line. */
-    for (size_t tried = 0; wanted.len > 0 && tried < (line == 1 ? 2 : 1); tried++) {
-        size_t number = place.line + (line == 1 ? tried : line);
-        kf_span written =
-            line_at(manifest->source->text, number - 1 - manifest->source->lines_before);
-        const char *found =
-            written.len ? memmem(written.data, written.len, wanted.data, wanted.len) : NULL;
-        if (found != NULL) {
-            for (const char *at = written.data; at < found; at++) {
-                column += (*at & 0xC0) != 0x80;
-            }
-            return (kf_place){ place.file, number, column };
-        }
-    }
-    return place;
-}
-
-void kf_place_print(kf_buf *out, kf_place place)
-{
-    kf_buf_add_str(out, place.file);
-    if (place.line > 0) {
-        kf_buf_printf(out, ":%zu:%zu", place.line, place.column);
-    }
 }

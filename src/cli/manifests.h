@@ -2,6 +2,7 @@
 #pragma once
 
 #include "keyferry/api/decode.h"
+#include "keyferry/json/yaml_outline.h"
 
 #define KF_MANIFEST_FILE_LIMIT (32 * KF_MIB)
 
@@ -10,11 +11,19 @@ typedef struct {
     size_t line, column; /* From 1; 0 for the file as a whole. */
 } kf_place;
 
+/* The text of a document. Few are ever asked for a place, so the outline is made on demand. */
+typedef struct {
+    kf_span text;
+    size_t lines_before;
+    const kf_yaml_outline *outline;
+    kf_arena *arena;
+} kf_manifest_source;
+
 /* A document that is a mapping, or an item of a List. It need not have a kind. */
 typedef struct {
     kf_json *object; /* As it is written, without defaults. The caller may edit it. */
     const char *file;
-    struct kf_manifest_source *source;
+    kf_manifest_source *source;
     const char *path; /* Within the source: "" or "items[3].". */
 } kf_manifest;
 

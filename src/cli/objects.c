@@ -125,6 +125,21 @@ kf_err *kf_objects_lack(const kf_objects *objects, const char *kind, const char 
                    objects->connection ? "does not exist" : "is not in the input");
 }
 
+kf_err *kf_objects_generator(const kf_objects *objects, const kf_generator_ref *ref,
+                             const char *namespace, kf_generator **generator)
+{
+    kf_resource resource = { KF_GENERATOR_API_VERSION, ref->kind,
+                             .namespaced = !kf_str_equal(ref->kind, KF_CLUSTER_GENERATOR) };
+    KF_CHECK(kf_generator_plural(ref, &resource.plural));
+    KF_AUTO(kf_json_free) kf_json *object = NULL;
+    KF_CHECK(kf_objects_get(objects, &resource, namespace, ref->name, &object));
+    if (object == NULL) {
+        return kf_objects_lack(objects, ref->kind, ref->name);
+    }
+    return kf_wrap(kf_generator_new(object, namespace, generator), "%s \"%s\"", ref->kind,
+                   ref->name);
+}
+
 static kf_err *get_for_provider(void *context, const kf_reader *reader, kf_object_kind kind,
                                 const char *namespace, const char *name, kf_cancel *cancel,
                                 kf_json **object)

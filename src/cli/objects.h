@@ -2,6 +2,7 @@
 #pragma once
 
 #include "connection.h"
+#include "keyferry/generators/generator.h"
 #include "keyferry/providers/sessions.h"
 #include "manifests.h"
 
@@ -32,6 +33,10 @@ KF_MUST_USE kf_err *kf_objects_get(const kf_objects *objects, const kf_resource 
 /* From the cluster alone, if there is one. A resource without a plural is looked up first. */
 KF_MUST_USE kf_err *kf_objects_get_live(const kf_objects *objects, const kf_resource *resource,
                                         const char *namespace, const char *name, kf_json **object);
+
+/* The generator that `ref` names from `namespace`. Its absence is an error. */
+KF_MUST_USE kf_err *kf_objects_generator(const kf_objects *objects, const kf_generator_ref *ref,
+                                         const char *namespace, kf_generator **generator);
 
 /* Says that it is not where we looked. */
 KF_MUST_USE kf_err *kf_objects_lack(const kf_objects *objects, const char *kind, const char *name);

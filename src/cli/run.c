@@ -8,9 +8,9 @@
 #include <malloc.h>
 #include <stdatomic.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #define TRIM_INTERVAL (10 * KF_SECOND)
-#include <unistd.h>
 
 typedef struct {
     const kf_settings *settings;

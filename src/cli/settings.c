@@ -7,10 +7,7 @@
 enum { FEWEST_WORKERS = 8, MOST_WORKERS = 1024 };
 enum { LONGEST_NAMESPACE = 63 };
 
-#define FLAG(name, type, member, initial, help)                            \
-    {                                                                      \
-        name, KF_FLAG_##type, offsetof(kf_settings, member), initial, help \
-    }
+#define FLAG(...) KF_FLAG(kf_settings, __VA_ARGS__)
 #define IGNORED(name, type) FLAG(name, IGNORED_##type, ignored, NULL, NULL)
 
 const kf_flag kf_settings_flags[] = {

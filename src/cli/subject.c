@@ -1,17 +1,17 @@
 #include "subject.h"
 
-#include "keyferry/api/external_secret.h"
+#include "keyferry/api/resources.h"
 
 #include <string.h>
 #include <strings.h>
 
 const kf_resource kf_subject_resources[KF_KIND_COUNT] = {
-    { KF_API_VERSION, "ExternalSecret", "externalsecrets", true },
-    { KF_API_GROUP "/v1alpha1", "PushSecret", "pushsecrets", true },
-    { KF_API_VERSION, "SecretStore", "secretstores", true },
-    { KF_API_VERSION, "ClusterSecretStore", "clustersecretstores", false },
-    { KF_API_VERSION, "ClusterExternalSecret", "clusterexternalsecrets", false },
-    { KF_API_GROUP "/v1alpha1", "ClusterPushSecret", "clusterpushsecrets", false },
+    { KF_EXTERNAL_SECRET_API },
+    { KF_PUSH_SECRET_API },
+    { KF_STORE_API },
+    { KF_CLUSTER_STORE_API },
+    { KF_CLUSTER_EXTERNAL_SECRET_API },
+    { KF_CLUSTER_PUSH_SECRET_API },
 };
 
 static const char *const short_names[KF_KIND_COUNT] = { "es", "ps", "ss", "css", "ces", "" };

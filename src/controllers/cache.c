@@ -56,6 +56,11 @@ kf_cache *kf_cache_of_outlines(const kf_resource *resource,
     return cache;
 }
 
+const kf_resource *kf_cache_resource(const kf_cache *cache)
+{
+    return cache->resource;
+}
+
 void kf_cache_observe(kf_cache *cache, void (*sighted)(void *context, const kf_sighting *))
 {
     cache->sighted = sighted;
@@ -218,28 +223,6 @@ static void announce(const kf_cache *cache, kf_sighting *sighting)
     }
 }
 
-static void put_whole(const kf_cache_feed *feed, kf_span text)
-{
-    kf_cache *cache = feed->cache;
-    digested object = { 0 };
-    digest_object(cache, text, &object);
-    kf_change change = { .key = object.key.text };
-    kf_sighting sighting = { .key = object.key.text, .text = kf_buf_span(&object.text) };
-    store_object(feed, &object, object.text.data, &change, &sighting);
-    if (!sighting.status_only) {
-        KF_AUTO(kf_json_free) kf_json *tree = NULL;
-        KF_AUTO(kf_err_free) kf_err *err = kf_json_parse(kf_buf_span(&object.text), &tree);
-        if (err != NULL) {
-            kf_log(KF_ERROR, "cannot read an object", "object", change.key, "error",
-                   kf_err_text(err));
-        }
-        change.object = tree;
-        cache->changed(cache->context, &change);
-    }
-    announce(cache, &sighting);
-    kf_buf_clear(&object.text);
-}
-
 /* Returns whether it was there. */
 static bool remove_key(kf_cache *cache, const char *key)
 {
@@ -267,11 +250,24 @@ static kf_key key_of(const kf_cache *cache, kf_span object)
     return kf_key_of_object(cache->resource->kind, kf_json_member(object, "metadata"));
 }
 
-static void put_outline(const kf_cache_feed *feed, kf_span text)
+static void tell_of_whole(const kf_cache *cache, kf_change change, kf_span text)
 {
+    KF_AUTO(kf_json_free) kf_json *tree = NULL;
+    KF_AUTO(kf_err_free) kf_err *err = kf_json_parse(text, &tree);
+    if (err != NULL) {
+        kf_log(KF_ERROR, "cannot read an object", "object", change.key, "error", kf_err_text(err));
+    }
+    change.object = tree;
+    cache->changed(cache->context, &change);
+}
+
+static void on_put(void *context, kf_span text)
+{
+    const kf_cache_feed *feed = context;
     kf_cache *cache = feed->cache;
+    bool keeps_whole = cache->outline == NULL;
     KF_AUTO(kf_buf_clear) kf_buf outline = { 0 };
-    if (!cache->outline(text, &outline)) {
+    if (!keeps_whole && !cache->outline(text, &outline)) {
         remove_key(cache, key_of(cache, text).text);
         return;
     }
@@ -279,21 +275,15 @@ static void put_outline(const kf_cache_feed *feed, kf_span text)
     digest_object(cache, text, &object);
     kf_change change = { .key = object.key.text };
     kf_sighting sighting = { .key = object.key.text, .text = kf_buf_span(&object.text) };
-    if (store_object(feed, &object, outline.data, &change, &sighting) && cache->changed != NULL) {
+    bool differs = store_object(feed, &object, keeps_whole ? object.text.data : outline.data,
+                                &change, &sighting);
+    if (keeps_whole && !sighting.status_only) {
+        tell_of_whole(cache, change, sighting.text);
+    } else if (!keeps_whole && differs && cache->changed != NULL) {
         cache->changed(cache->context, &change);
     }
     announce(cache, &sighting);
     kf_buf_clear(&object.text);
-}
-
-static void on_put(void *context, kf_span text)
-{
-    const kf_cache_feed *feed = context;
-    if (feed->cache->outline != NULL) {
-        put_outline(feed, text);
-    } else {
-        put_whole(feed, text);
-    }
 }
 
 static void on_remove(void *context, kf_span object)

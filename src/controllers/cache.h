@@ -43,6 +43,7 @@ kf_cache *kf_cache_of_outlines(const kf_resource *resource,
                                bool (*outline)(kf_span object, kf_buf *text),
                                void (*changed)(void *context, const kf_change *), void *context);
 void kf_cache_free(kf_cache **cache);
+const kf_resource *kf_cache_resource(const kf_cache *cache);
 
 /* `sighted` runs after `changed`, in the same way. Set it before any watch starts. */
 void kf_cache_observe(kf_cache *cache, void (*sighted)(void *context, const kf_sighting *));

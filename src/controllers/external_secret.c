@@ -1,5 +1,6 @@
 /* The controller of ExternalSecrets: it examines each, and syncs it when that is due. */
 #include "generating.h"
+#include "keyferry/api/resources.h"
 #include "keyferry/base/crypto.h"
 #include "keyferry/sync/adoption.h"
 #include "keyferry/sync/marks.h"
@@ -311,7 +312,7 @@ static kf_err *reconcile_external_secret(kf_pass *pass)
 }
 
 const kf_controller kf_external_secret_controller = {
-    .resource = { KF_API_VERSION, "ExternalSecret", "externalsecrets", .namespaced = true },
+    .resource = { KF_EXTERNAL_SECRET_API },
     .component = "external-secrets",
     .metric = "externalsecret",
     .changed = external_secret_changed,

@@ -1,6 +1,7 @@
 /* The controller of SecretStores and ClusterSecretStores: it checks each, and reports the verdict.
  */
 #include "keyferry/api/external_secret.h"
+#include "keyferry/api/resources.h"
 #include "pass.h"
 #include "push/store_ties.h"
 #include "rotation/pause.h"
@@ -133,7 +134,7 @@ static kf_err *reconcile_store(kf_pass *pass)
 }
 
 const kf_controller kf_store_controller = {
-    .resource = { KF_API_VERSION, "SecretStore", "secretstores", .namespaced = true },
+    .resource = { KF_STORE_API },
     .component = "secret-store",
     .metric = "secretstore",
     .changed = store_changed,
@@ -141,8 +142,7 @@ const kf_controller kf_store_controller = {
 };
 
 const kf_controller kf_cluster_store_controller = {
-    .resource = { KF_API_VERSION, "ClusterSecretStore", "clustersecretstores",
-                  .namespaced = false },
+    .resource = { KF_CLUSTER_STORE_API },
     .component = "cluster-secret-store",
     .metric = "clustersecretstore",
     .changed = store_changed,

@@ -55,7 +55,7 @@ static kf_err *check_members(size_t count)
     return NULL;
 }
 
-static kf_err *too_large(void)
+kf_err *kf_json_too_large(void)
 {
     return kf_fail(KF_INVALID, "written out, the JSON is over the limit of %zu MiB",
                    KF_JSON_MAX_OUTPUT / KF_MIB);
@@ -138,7 +138,7 @@ static kf_err *write_value(writer *to, kf_span value, int depth)
         return kf_fail(KF_INVALID, "not valid JSON");
     }
     if (to->out->len > to->limit) {
-        return too_large();
+        return kf_json_too_large();
     }
     if (kind == KF_JSON_OBJECT) {
         return write_object(to, value, depth + 1);
@@ -164,7 +164,7 @@ kf_err *kf_json_write_canonical(kf_buf *out, kf_span value, unsigned flags)
     size_t start = out->len;
     kf_err *err = write_value(&to, value, 0);
     if (err == NULL && out->len > to.limit) {
-        err = too_large();
+        err = kf_json_too_large();
     }
     if (err != NULL) {
         kf_buf_truncate(out, start);
@@ -245,7 +245,7 @@ kf_err *kf_json_split(kf_values *out, kf_span text, kf_json_form form)
         KF_CHECK(kf_json_flatten(&bytes, value, form));
         size += name.len + bytes.len;
         if (size > KF_JSON_MAX_OUTPUT) {
-            return too_large();
+            return kf_json_too_large();
         }
         kf_values_set(out, kf_lex_text(name, &scratch), kf_buf_span(&bytes));
     }

@@ -61,11 +61,7 @@ static kf_err *write_lease(void *context, size_t shard, const kf_json *lease, kf
         return kf_kube_update(&election->kube, &call, lease, stored);
     }
     KF_AUTO(kf_json_free) kf_json *whole = kf_json_copy(lease);
-    kf_json_set_str(whole, "apiVersion", kf_leases.api_version);
-    kf_json_set_str(whole, "kind", kf_leases.kind);
-    kf_json *metadata = kf_json_ensure_object(whole, "metadata");
-    kf_json_set_str(metadata, "name", name);
-    kf_json_set_str(metadata, "namespace", election->options.namespace);
+    kf_lease_label(whole, name);
     return kf_kube_create(&election->kube, &call, whole, stored);
 }
 

@@ -48,6 +48,13 @@ const char *kf_lease_replica(const kf_json *lease)
     return kf_str_starts(holder, KF_VACANT MARK) ? "" : holder;
 }
 
+void kf_lease_label(kf_json *lease, const char *name)
+{
+    kf_json_set_str(lease, "apiVersion", kf_leases.api_version);
+    kf_json_set_str(lease, "kind", kf_leases.kind);
+    kf_json_set_str(kf_json_ensure_object(lease, "metadata"), "name", name);
+}
+
 int64_t kf_lease_term(const kf_json *lease)
 {
     int64_t seconds = 0;

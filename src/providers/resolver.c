@@ -1,6 +1,7 @@
 #include "state.h"
 
 #include "keyferry/api/external_secret.h"
+#include "keyferry/api/secret.h"
 #include "keyferry/base/encoding.h"
 #include "keyferry/base/file.h"
 
@@ -107,14 +108,7 @@ kf_err *kf_resolve_secret_data(const kf_resolver *resolver, const kf_key_ref *re
 {
     KF_AUTO(kf_json_free) kf_json *secret = NULL;
     KF_CHECK(get_credential(resolver, ref, &secret));
-    KF_JSON_EACH (member, kf_json_get(secret, "data")) {
-        KF_AUTO(kf_buf_clear) kf_buf value = { 0 };
-        if (!kf_base64_decode(&value, kf_span_of(kf_json_str(member)), KF_BASE64)) {
-            return kf_fail(KF_INVALID, "Secret \"%s\" holds data that is not base64", ref->name);
-        }
-        kf_values_set(data, kf_span_of(kf_json_name(member)), kf_buf_span(&value));
-    }
-    return NULL;
+    return kf_wrap(kf_secret_data(secret, data), "Secret \"%s\"", ref->name);
 }
 
 kf_err *kf_resolve_config_map(const kf_resolver *resolver, const kf_key_ref *ref, kf_buf *value)

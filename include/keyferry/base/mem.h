@@ -37,7 +37,8 @@ void kf_str_set(char **slot, const char *text);
 
 bool kf_str_equal(const char *a, const char *b); /* NULL equals only NULL. */
 bool kf_str_starts(const char *text, const char *prefix);
-const char *kf_env(const char *name); /* "" if that variable is not set. */
+bool kf_is_among(const char *const *names, const char *name); /* `names` ends with NULL. */
+const char *kf_env(const char *name);                         /* "" if that variable is not set. */
 
 /* Blocks that are freed together. Zero is an empty arena. One thread at a time. */
 typedef struct {

@@ -15,6 +15,7 @@ enum {
  * size of its source. Members count together with those of the objects around them. */
 enum { KF_JSON_MAX_MEMBERS = 100000 };
 #define KF_JSON_MAX_OUTPUT (16 * KF_MIB)
+KF_MUST_USE KF_NEVER_NULL kf_err *kf_json_too_large(void);
 
 /* No white space, members sorted by name, the last duplicate wins. */
 KF_MUST_USE kf_err *kf_json_write_canonical(kf_buf *out, kf_span value, unsigned flags);

@@ -27,6 +27,8 @@ char *kf_shard_lease_name(const char *first, size_t index);
 void kf_shard_mark(kf_buf *holder, size_t count);
 size_t kf_lease_shards(const kf_json *lease); /* 1 without such a mark. */
 
+/* Gives a new Lease its kind and name. */
+void kf_lease_label(kf_json *lease, const char *name);
 /* The replica that the Lease names, live or not. "" if it is absent, handed back or vacant. */
 const char *kf_lease_replica(const kf_json *lease);
 int64_t kf_lease_term(const kf_json *lease);

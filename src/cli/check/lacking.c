@@ -67,11 +67,3 @@ const char *const kf_eso_generators[] = { "ACRAccessToken",
                                           "VaultDynamicSecret",
                                           "Webhook",
                                           NULL };
-
-bool kf_is_among(const char *const *names, const char *name)
-{
-    while (*names != NULL && !kf_str_equal(*names, name)) {
-        names++;
-    }
-    return *names != NULL;
-}

@@ -1,8 +1,4 @@
 /* The names in ESO 2.9, so that what keyferry lacks can be told from a typo. Both end with NULL. */
 #pragma once
 
-#include <stdbool.h>
-
 extern const char *const kf_eso_providers[], *const kf_eso_generators[];
-
-bool kf_is_among(const char *const *names, const char *name);

@@ -86,11 +86,10 @@ static bool is_esos(const kf_visit *visit, const kf_deployment *ours, const char
 static bool is_fresh(const kf_json *lease)
 {
     int64_t renewed = 0;
-    int64_t duration = 0;
-    kf_json_int(kf_json_get(lease, "spec", "leaseDurationSeconds"), &duration);
     return *kf_lease_replica(lease) != '\0' &&
            kf_time_parse(kf_json_get_str(lease, "spec", "renewTime"), &renewed) &&
-           kf_wall_now() / KF_SECOND - renewed - CLOCK_SKEW_SECONDS <= duration;
+           kf_wall_now() / KF_SECOND - renewed - CLOCK_SKEW_SECONDS <=
+               kf_lease_term(lease) / KF_SECOND;
 }
 
 static const char *failed_condition(const kf_json *object, const char *type, const char *status)

@@ -62,15 +62,8 @@ static void examine_stores(const push *p)
 
 static kf_err *find_generator(const push *p, const kf_generator_ref *ref)
 {
-    const kf_objects *objects = &p->patient->visit->objects;
-    kf_resource resource = { KF_GENERATOR_API_VERSION, ref->kind,
-                             .namespaced = !kf_str_equal(ref->kind, KF_CLUSTER_GENERATOR) };
-    KF_CHECK(kf_generator_plural(ref, &resource.plural));
-    KF_AUTO(kf_json_free) kf_json *object = NULL;
-    KF_CHECK(kf_objects_get(objects, &resource, p->ps.meta.namespace, ref->name, &object));
     KF_AUTO(kf_generator_free) kf_generator *generator = NULL;
-    return object ? kf_generator_new(object, p->ps.meta.namespace, &generator)
-                  : kf_objects_lack(objects, ref->kind, ref->name);
+    return kf_objects_generator(&p->patient->visit->objects, ref, p->ps.meta.namespace, &generator);
 }
 
 static kf_err *add_source(push *p, const kf_json *secret)

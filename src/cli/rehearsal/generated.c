@@ -2,22 +2,6 @@
 #include "keyferry/sync/adoption.h"
 #include "scene.h"
 
-static kf_err *find_generator(const kf_scene *scene, const kf_generator_ref *ref,
-                              kf_generator **generator)
-{
-    kf_resource resource = { KF_GENERATOR_API_VERSION, ref->kind,
-                             .namespaced = !kf_str_equal(ref->kind, KF_CLUSTER_GENERATOR) };
-    KF_CHECK(kf_generator_plural(ref, &resource.plural));
-    const kf_objects *objects = scene->options->objects;
-    KF_AUTO(kf_json_free) kf_json *object = NULL;
-    KF_CHECK(kf_objects_get(objects, &resource, scene->namespace, ref->name, &object));
-    if (object == NULL) {
-        return kf_objects_lack(objects, ref->kind, ref->name);
-    }
-    return kf_wrap(kf_generator_new(object, scene->namespace, generator), "%s \"%s\"", ref->kind,
-                   ref->name);
-}
-
 typedef enum { GIVEN, SAMPLED, NOT_RUN } origin;
 
 static kf_err *make_values(const kf_scene *scene, const kf_generator_ref *ref, kf_values *values,
@@ -28,7 +12,7 @@ static kf_err *make_values(const kf_scene *scene, const kf_generator_ref *ref, k
         return NULL;
     }
     KF_AUTO(kf_generator_free) kf_generator *generator = NULL;
-    KF_CHECK(find_generator(scene, ref, &generator));
+    KF_CHECK(kf_objects_generator(scene->options->objects, ref, scene->namespace, &generator));
     if (!kf_generator_is_local(generator)) {
         *from = NOT_RUN;
         return NULL;

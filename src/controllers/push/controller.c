@@ -3,6 +3,7 @@
 #include "run.h"
 #include "store_ties.h"
 
+#include "keyferry/api/resources.h"
 #include "keyferry/sync/marks.h"
 
 #include <string.h>
@@ -283,7 +284,7 @@ static kf_err *reconcile_push_secret(kf_pass *pass)
 }
 
 const kf_controller kf_push_secret_controller = {
-    .resource = { KF_API_GROUP "/v1alpha1", "PushSecret", "pushsecrets", .namespaced = true },
+    .resource = { KF_PUSH_SECRET_API },
     .component = "pushsecret",
     .metric = "pushsecret",
     .changed = push_secret_changed,

@@ -178,9 +178,9 @@ kf_err *kf_push_want_of_others(const kf_push_run *run, const kf_store_ref *ref,
     }
 
     KF_AUTO(kf_values_clear) kf_values others = { 0 };
-    kf_push_search(&others, pass->op, KF_PUSH_SECRETS, pass->meta.namespace, "{");
+    kf_push_search(&others, pass->op->caches[KF_PUSH_SECRETS], pass->meta.namespace, "{");
     if (ref->kind == KF_REF_CLUSTER_STORE) {
-        kf_push_search(&others, pass->op, KF_PUSH_SECRETS, "", name);
+        kf_push_search(&others, pass->op->caches[KF_PUSH_SECRETS], "", name);
     }
     kf_values_remove(&others, kf_span_of(pass->job->key));
     KF_EACH (key, &others) {

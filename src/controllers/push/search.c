@@ -14,17 +14,11 @@ static void consider(void *context, const kf_cached_view *view)
     }
 }
 
-void kf_push_search(kf_values *keys, kf_operator *op, kf_own_kind kind, const char *namespace,
-                    const char *word)
+void kf_push_search(kf_values *keys, kf_cache *cache, const char *namespace, const char *word)
 {
-    const kf_resource *resource = &kf_controllers[kind]->resource;
+    const kf_resource *resource = kf_cache_resource(cache);
     KF_AUTO(kf_str_free)
     char *prefix =
         kf_key_prefix(resource->kind, resource->namespaced && *namespace ? namespace : NULL);
-    kf_cache_visit(op->caches[kind], consider, &(search){ prefix, kf_span_of(word), keys });
-}
-
-void kf_push_search_all(kf_values *keys, kf_cache *cache, const char *word)
-{
-    kf_cache_visit(cache, consider, &(search){ "", kf_span_of(word), keys });
+    kf_cache_visit(cache, consider, &(search){ prefix, kf_span_of(word), keys });
 }

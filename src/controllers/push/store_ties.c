@@ -17,7 +17,7 @@ void kf_push_find_stores(kf_operator *op, const char *namespace, const kf_push_s
     }
     kf_own_kind kind = ref->store.kind == KF_REF_CLUSTER_STORE ? KF_CLUSTER_STORES : KF_STORES;
     KF_AUTO(kf_values_clear) kf_values stores = { 0 };
-    kf_push_search(&stores, op, kind, namespace, "{");
+    kf_push_search(&stores, op->caches[kind], namespace, "{");
     KF_EACH (key, &stores) {
         KF_AUTO(kf_snapshot_clear) kf_snapshot store = { 0 };
         kf_cache_get(op->caches[kind], key->key.data, &store);
@@ -33,7 +33,8 @@ void kf_push_find_stores(kf_operator *op, const char *namespace, const kf_push_s
 void kf_push_wake_selectors(kf_operator *op, const char *store)
 {
     KF_AUTO(kf_values_clear) kf_values users = { 0 };
-    kf_push_search(&users, op, KF_PUSH_SECRETS, kf_key_split(store).namespace, "\"labelSelector\"");
+    kf_push_search(&users, op->caches[KF_PUSH_SECRETS], kf_key_split(store).namespace,
+                   "\"labelSelector\"");
     KF_EACH (key, &users) {
         kf_queue_add(op->queue, key->key.data, KF_CHANGED);
     }
@@ -71,12 +72,12 @@ static bool is_needed(kf_operator *op, kf_own_kind kind, const kf_meta *meta)
     held_store store = { ref_of(kind, meta->name), .deleting = meta->deleting };
     kf_json_to_values(&store.labels, meta->labels);
     KF_AUTO(kf_values_clear) kf_values users = { 0 };
-    kf_push_search(&users, op, KF_PUSH_SECRETS, meta->namespace, "\"Delete\"");
+    kf_push_search(&users, op->caches[KF_PUSH_SECRETS], meta->namespace, "\"Delete\"");
     note_users(&store, op->caches[KF_PUSH_SECRETS], &users);
     kf_cache *foreign = op->foreign[KF_PUSH_SECRETS];
     if (!store.is_named && kind == KF_CLUSTER_STORES && foreign != NULL) {
         kf_values_clear(&users);
-        kf_push_search_all(&users, foreign, "\"Delete\"");
+        kf_push_search(&users, foreign, "", "\"Delete\"");
         note_users(&store, foreign, &users);
     }
     kf_values_clear(&store.labels);
@@ -106,7 +107,7 @@ static void queue_unsettled(kf_operator *op, kf_own_kind kind, const char *names
                             const char *word)
 {
     KF_AUTO(kf_values_clear) kf_values stores = { 0 };
-    kf_push_search(&stores, op, kind, namespace, word);
+    kf_push_search(&stores, op->caches[kind], namespace, word);
     KF_EACH (key, &stores) {
         KF_AUTO(kf_snapshot_clear) kf_snapshot store = { 0 };
         kf_cache_get(op->caches[kind], key->key.data, &store);

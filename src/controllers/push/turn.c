@@ -30,9 +30,7 @@ static kf_err *create(kf_push_turn *turn)
 {
     const kf_pass *pass = turn->pass;
     KF_AUTO(kf_json_free) kf_json *lease = kf_json_new_object();
-    kf_json_set_str(lease, "apiVersion", kf_leases.api_version);
-    kf_json_set_str(lease, "kind", kf_leases.kind);
-    kf_json_set_str(kf_json_ensure_object(lease, "metadata"), "name", turn->name);
+    kf_lease_label(lease, turn->name);
     kf_json *spec = kf_json_ensure_object(lease, "spec");
     kf_json_set_str(spec, "holderIdentity", pass->job->key);
     kf_json_set(spec, "leaseDurationSeconds", kf_json_new_int(TURN_SECONDS));

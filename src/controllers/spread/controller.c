@@ -1,4 +1,5 @@
 /* The controllers of ClusterExternalSecrets and ClusterPushSecrets. */
+#include "keyferry/api/resources.h"
 #include "status.h"
 
 static void parent_changed(void *context, const kf_change *change)
@@ -90,8 +91,7 @@ static kf_err *reconcile_cluster_external_secret(kf_pass *pass)
 }
 
 const kf_controller kf_cluster_external_secret_controller = {
-    .resource = { KF_API_GROUP "/v1", "ClusterExternalSecret", "clusterexternalsecrets",
-                  .namespaced = false },
+    .resource = { KF_CLUSTER_EXTERNAL_SECRET_API },
     .component = "external-secrets-controller",
     .metric = "clusterexternalsecret",
     .changed = parent_changed,
@@ -110,8 +110,7 @@ static kf_err *reconcile_cluster_push_secret(kf_pass *pass)
 }
 
 const kf_controller kf_cluster_push_secret_controller = {
-    .resource = { KF_API_GROUP "/v1alpha1", "ClusterPushSecret", "clusterpushsecrets",
-                  .namespaced = false },
+    .resource = { KF_CLUSTER_PUSH_SECRET_API },
     .component = "external-secrets-controller",
     .metric = "clusterpushsecret",
     .changed = parent_changed,

@@ -39,14 +39,6 @@ static const char *const always_there[] = { "metadata", "secretStoreRef", "store
 
 enum { NOTHING = 0 };
 
-static bool is_among(const char *name, const char *const *names)
-{
-    while (*names != NULL && !kf_str_equal(*names, name)) {
-        names++;
-    }
-    return *names != NULL;
-}
-
 /* Spreads every bit, so that the members of an object can be summed in any order. */
 static uint64_t mix(uint64_t first, uint64_t second)
 {
@@ -115,7 +107,8 @@ static uint64_t object_shape(const char *name, const kf_json *object)
     KF_JSON_EACH (member, object) {
         shape += named(kf_json_name(member), member_shape(name, member));
     }
-    return shape == NOTHING && is_among(name, always_there) ? NOTHING : mix(KF_JSON_OBJECT, shape);
+    return shape == NOTHING && kf_is_among(always_there, name) ? NOTHING
+                                                               : mix(KF_JSON_OBJECT, shape);
 }
 
 static uint64_t member_shape(const char *within, const kf_json *member)
@@ -125,7 +118,7 @@ static uint64_t member_shape(const char *within, const kf_json *member)
     switch (kf_json_type_of(member)) {
     case KF_JSON_OBJECT:
         /* Outside a template, metadata is a provider's own settings for a push. */
-        if (is_among(name, free_form) ||
+        if (kf_is_among(free_form, name) ||
             (kf_str_equal(name, "metadata") && !kf_str_equal(within, "template"))) {
             return exact_unless_empty(member);
         }

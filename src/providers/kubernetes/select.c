@@ -120,8 +120,7 @@ static kf_err *split_as_json(kf_values *members, kf_span text)
         kf_values_set(members, kf_buf_span(&key), kf_buf_span(&value));
         size += key.len + value.len + KF_ENTRY_OVERHEAD;
         if (size > KF_JSON_MAX_OUTPUT) {
-            return kf_fail(KF_INVALID, "written out, the JSON is over the limit of %zu MiB",
-                           KF_JSON_MAX_OUTPUT / KF_MIB);
+            return kf_json_too_large();
         }
     }
     return NULL;

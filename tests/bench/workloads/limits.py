@@ -84,7 +84,7 @@ CASES = {
     "cpu": Case(text(1), "2 seconds of CPU", template(ENDLESS), crowd=8),
     "call": Case(lambda: hang, "limit of 30 s", crowd=1),
     "regexp": Case(text(1), "16 MiB of memory", template(FILL + '{{ regexMatch "^(aa)*b" $a }}'), crowd=8),
-    "stores": Case(text(1), "32 MiB of memory", use_large_stores, prepare=add_large_stores),
+    "stores": Case(text(1), "32 MiB of memory", use_large_stores, prepare=add_large_stores, crowd=3),
 }
 
 
