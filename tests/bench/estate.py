@@ -123,6 +123,16 @@ class Estate:
         for space, name in self.members[:: max(37, count // 50)]:
             assert space.data(name) == {key: text.encode() for key, text in self.values(name).items()}
 
+    def evict(self, space: Space) -> None:
+        """Its passes could outlast the next measurement, so the operator starts afresh."""
+        self.operator.kill()
+        release = {"metadata": {"finalizers": None}}
+        for found in kube.items(ES, space.name):
+            write("PATCH", kube.path(ES, space.name, found["metadata"]["name"]), release)
+        space.close()
+        self.operator.start()
+        self.bench.settle(1)
+
     def probe(self, prefix: str, count: int = 9, spacing: float = 0.3) -> list[float]:
         """Milliseconds from creating an ExternalSecret until it is ready, capped at PROBE_LIMIT s."""
         members = [(self.spaces[i % len(self.spaces)], f"{prefix}-{i}") for i in range(count)]

@@ -102,12 +102,7 @@ class Fleet(Estate):
         stuck = [f"stuck-{i}" for i in range(100)]
         each(lambda name: self.declare(space, name), stuck)
         self.bench.note(dead_store_new_secret_ms=statistics.median(self.probe("beside-dead", spacing=0.7)))
-        self.operator.kill()
-        release = {"metadata": {"finalizers": None}}
-        each(lambda name: write("PATCH", kube.path(ES, space.name, name), release), stuck)
-        space.close()
-        self.operator.start()
-        self.bench.settle(1)
+        self.evict(space)
 
     def busy(self) -> None:
         """The fleet asks for REFRESHES_PER_SECOND refreshes, and no value changes."""

@@ -10,11 +10,13 @@ from bench.targets import Target
 from lab import kube, vault
 from lab.manifests import entry
 from lab.space import ES, Space
+from lab.waiting import until
 
 BURDENS = {
     "slow_store": "a slow store",
     "slow_templates": "slow templates",
     "huge_values": "huge values",
+    "huge_refreshes": "refreshes of huge values",
     "many_objects": "many new objects",
 }
 TARGETS = [
@@ -95,6 +97,8 @@ class Tenants(Estate):
         declare_all(space, keys, refreshInterval="1s")
         self.measure("huge_values")
         self.bench.note(huge_values_synced=self.count_synced(space))
+        until(lambda: self.count_synced(space) == HEAVY_OBJECTS, "the huge Secrets", 120)
+        self.measure("huge_refreshes")
         self.evict(space)
 
     def many_objects(self) -> None:
@@ -110,16 +114,6 @@ class Tenants(Estate):
 
     def count_synced(self, space: Space) -> int:
         return sum(name.startswith(space.name) for name in list(self.syncs.ready_at))
-
-    def evict(self, space: Space) -> None:
-        """Its passes could outlast the next measurement, so the operator starts afresh."""
-        self.operator.kill()
-        release = {"metadata": {"finalizers": None}}
-        for found in kube.items(ES, space.name):
-            write("PATCH", kube.path(ES, space.name, found["metadata"]["name"]), release)
-        space.close()
-        self.operator.start()
-        self.bench.settle(1)
 
 
 def run(bench: Bench) -> None:

@@ -4,12 +4,14 @@ import argparse
 import os
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 from lab import lifecycle, operator
 from lab.state import PROJECT, lab_dir, setting
 
 NO_TESTS = 5  # pytest's exit status
+PYTEST = ["pytest", "-c", str(PROJECT / "tests/e2e/pytest.ini"), f"--rootdir={PROJECT}"]
 
 
 def parse() -> tuple[argparse.Namespace, list[str]]:
@@ -26,14 +28,31 @@ def parse() -> tuple[argparse.Namespace, list[str]]:
     return parser.parse_known_args()
 
 
-def run_tests(arguments: list[str]) -> int:
+def run_alone_in_two_labs() -> list[int]:
+    """These tests mostly wait, so a second lab takes half of them. Its output follows this one's."""
+    alone = [*PYTEST, "--phase=alone"]
+    lab = [sys.executable, "-m", "lab", "--operator", setting("operator"), "--exec", *alone, "--half=1"]
+    with (
+        tempfile.TemporaryFile("w+") as output,
+        subprocess.Popen(lab, cwd=PROJECT, stdout=output, stderr=output) as second,
+    ):
+        try:
+            codes = [subprocess.call([*alone, "--half=0"], cwd=PROJECT), second.wait()]
+        finally:
+            second.terminate()
+        output.seek(0)
+        print(output.read(), end="", flush=True)
+    return codes
+
+
+def run_tests(options: argparse.Namespace, arguments: list[str]) -> int:
     """Tests that share the operator run side by side, then those that restart something."""
-    pytest = ["pytest", "-c", str(PROJECT / "tests/e2e/pytest.ini"), f"--rootdir={PROJECT}"]
     workers = os.environ.get("LAB_JOBS", "8")
-    codes = [
-        subprocess.call([*pytest, "--phase=shared", f"-n{workers}", *arguments], cwd=PROJECT),
-        subprocess.call([*pytest, "--phase=alone", *arguments], cwd=PROJECT),
-    ]
+    codes = [subprocess.call([*PYTEST, "--phase=shared", f"-n{workers}", *arguments], cwd=PROJECT)]
+    if options.operator and not options.peer_crds and not arguments:
+        codes += run_alone_in_two_labs()
+    else:
+        codes.append(subprocess.call([*PYTEST, "--phase=alone", *arguments], cwd=PROJECT))
     return max((code for code in codes if code != NO_TESTS), default=NO_TESTS, key=abs)
 
 
@@ -41,7 +60,7 @@ def work(options: argparse.Namespace, arguments: list[str]) -> None:
     if options.hold:
         news = f"The lab is up, as process {os.getpid()}. Use: scripts/lab --join {lab_dir()}"
         lifecycle.hold(lambda: print(news, flush=True))
-    elif code := subprocess.call(options.exec) if options.exec else run_tests(arguments):
+    elif code := subprocess.call(options.exec) if options.exec else run_tests(options, arguments):
         sys.exit(code)
 
 

@@ -15,6 +15,7 @@ from lab.state import exclusively, setting
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--phase", choices=["shared", "alone"], help="set by scripts/lab")
+    parser.addoption("--half", type=int, choices=[0, 1], help="likewise")
 
 
 def _phase(item: pytest.Item) -> str:
@@ -26,6 +27,8 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
     items[:] = [item for item in items if _phase(item) == config.getoption("phase")]
     if not is_static():
         items[:] = [item for item in items if not item.get_closest_marker("static")]
+    if (half := config.getoption("half")) is not None:
+        items[:] = items[half::2]
     items.sort(key=lambda item: item.get_closest_marker("last") is not None)
 
 
