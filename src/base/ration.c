@@ -15,6 +15,8 @@ typedef struct {
     char text[64];
 } tenant_name;
 
+typedef enum { NO_WRITE, QUEUED, WRITING } write_stage;
+
 typedef struct ration {
     bool is_open, was_large;
     int locks;
@@ -24,7 +26,8 @@ typedef struct ration {
     /* Others read these, under `lock`. */
     tenant_name tenant;
     size_t drawn; /* From the shared part. */
-    bool is_waiting, is_listed, is_writing;
+    bool is_waiting, is_listed;
+    write_stage write;
     TAILQ_ENTRY(ration) by_age;
 } ration;
 
@@ -93,7 +96,7 @@ static void settle(size_t bytes)
     if (KF_RATION_OWN + wanted > mine.granted) {
         grow_locked(wanted);
     }
-    if (wanted == 0 && mine.is_listed && !mine.is_writing) {
+    if (wanted == 0 && mine.is_listed) {
         TAILQ_REMOVE(&large, &mine, by_age);
         mine.is_listed = false;
     }
@@ -139,7 +142,7 @@ void kf_ration_set_held(size_t bytes)
 
 bool kf_ration_has_turn(void)
 {
-    return mine.is_listed && mine.drawn == 0 && mine.granted > KF_RATION_OWN;
+    return mine.is_listed && mine.drawn == 0;
 }
 
 void kf_ration_make_headroom(void)
@@ -147,40 +150,43 @@ void kf_ration_make_headroom(void)
     kf_ration_await(STEP);
 }
 
-static bool tenant_is_writing_locked(void)
+/* The oldest goes first. Whoever has the turn does not wait, since other tenants wait for that. */
+static bool may_write_locked(void)
 {
-    const ration *other = TAILQ_FIRST(&large);
-    while (other != NULL && !(other->is_writing && same_tenant(&other->tenant, &mine.tenant))) {
-        other = TAILQ_NEXT(other, by_age);
+    bool is_older = true;
+    for (const ration *other = TAILQ_FIRST(&large); other; other = TAILQ_NEXT(other, by_age)) {
+        is_older &= other != &mine;
+        bool is_ahead = other->write == WRITING || (other->write == QUEUED && is_older);
+        if (is_ahead && same_tenant(&other->tenant, &mine.tenant)) {
+            return turn == &mine;
+        }
     }
-    return other != NULL;
-}
-
-static void set_writing(bool is_writing)
-{
-    pthread_mutex_lock(&lock);
-    while (is_writing && tenant_is_writing_locked()) {
-        pthread_cond_wait(&eased, &lock);
-    }
-    mine.is_writing = is_writing;
-    pthread_cond_broadcast(&eased);
-    pthread_mutex_unlock(&lock);
+    return true;
 }
 
 void kf_ration_begin_write(void)
 {
     kf_ration_await(KF_MIN(mine.held, LARGEST_WRITE));
-    if (mine.is_listed) {
-        set_writing(true);
-    }
     mine.locks++;
+    if (mine.is_listed) {
+        pthread_mutex_lock(&lock);
+        mine.write = QUEUED;
+        while (!may_write_locked()) {
+            pthread_cond_wait(&eased, &lock);
+        }
+        mine.write = WRITING;
+        pthread_mutex_unlock(&lock);
+    }
 }
 
 void kf_ration_end_write(void)
 {
     mine.locks--;
-    if (mine.is_writing) {
-        set_writing(false);
+    if (mine.write == WRITING) {
+        pthread_mutex_lock(&lock);
+        mine.write = NO_WRITE;
+        pthread_cond_broadcast(&eased);
+        pthread_mutex_unlock(&lock);
     }
 }
 
@@ -199,8 +205,10 @@ void kf_ration_add(size_t bytes)
 void kf_ration_subtract(size_t bytes)
 {
     mine.held -= KF_MIN(bytes, mine.held);
-    /* The slack keeps the headroom, and spares a loop from asking in every round. */
-    if (mine.granted > KF_RATION_OWN && mine.held + 3 * STEP < mine.granted) {
+    /* The slack keeps the headroom, and spares a loop from asking in every round. A write
+     * keeps all its room, because it could not wait to get it back. */
+    if (mine.write == NO_WRITE && mine.granted > KF_RATION_OWN &&
+        mine.held + 3 * STEP < mine.granted) {
         settle(mine.held + STEP);
     }
 }

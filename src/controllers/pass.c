@@ -151,18 +151,27 @@ kf_json *kf_pass_copy_status(const kf_pass *pass)
     return status ? kf_json_copy(status) : kf_json_new_object();
 }
 
-kf_err *kf_pass_write_status(kf_pass *pass, const kf_json *status)
+static kf_err *send_status(kf_pass *pass, const kf_json *status)
 {
-    const kf_json *stored = kf_json_get(pass->snapshot.object, "status");
-    if (stored != NULL && kf_json_equal(status, stored)) {
-        return NULL;
-    }
     kf_kube_call call = call_on_object(pass);
     call.field_manager = KF_ESO_MANAGER;
     KF_CHECK(kf_pass_prepare_write(pass, &call));
     kf_cache_expect(cache_of(pass), pass->job->key, status);
     return kf_wrap(kf_kube_write_status(pass->op->kube, &call, pass->meta.uid, status),
                    "write the status");
+}
+
+kf_err *kf_pass_write_status(kf_pass *pass, const kf_json *status)
+{
+    const kf_json *stored = kf_json_get(pass->snapshot.object, "status");
+    if (stored != NULL && kf_json_equal(status, stored)) {
+        return NULL;
+    }
+    /* The patch is small, but etcd stores the whole object again. */
+    kf_ration_begin_write();
+    kf_err *err = send_status(pass, status);
+    kf_ration_end_write();
+    return err;
 }
 
 kf_err *kf_pass_set_finalizer(kf_pass *pass, const char *finalizer, bool wanted)

@@ -1,4 +1,5 @@
 /* Pays the restarts that a target owes. restart_marks.h says why each happens once. */
+#include "keyferry/base/ration.h"
 #include "keyferry/sync/restart_marks.h"
 #include "target_io.h"
 #include "workloads.h"
@@ -137,7 +138,10 @@ static kf_err *note_unpaid(kf_target_access *target, const char *unpaid)
 {
     KF_AUTO(kf_json_free) kf_json *noted = kf_json_copy(target->current);
     kf_restart_set_owed(target->es, noted, unpaid);
-    return kf_target_write(target, noted, false);
+    kf_ration_begin_write();
+    kf_err *err = kf_target_write(target, noted, false);
+    kf_ration_end_write();
+    return err;
 }
 
 static kf_err *pay(kf_target_access *target, const kf_json *debts, kf_debt_outcome *outcome)

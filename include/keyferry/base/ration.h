@@ -25,9 +25,10 @@ void kf_ration_set_held(size_t bytes);
 bool kf_ration_has_turn(void);
 /* Waits now, so that a small job that others may come to depend on does not have to. */
 void kf_ration_make_headroom(void);
-/* Between these two the thread does not wait, so a write follows its check at once. The first waits
- * for room to write out what is held, and then for the tenant's other large write, if this is one:
- * the API server and etcd make every caller queue behind such writes. */
+/* These go around a write and its last check, and do not nest. In between, the thread does not wait
+ * for memory. The first waits for room to write out what is held. If that is over half of
+ * KF_RATION_OWN, it also waits for the tenant's other such writes: at the API server and etcd,
+ * every caller queues behind them. */
 void kf_ration_begin_write(void);
 void kf_ration_end_write(void);
 

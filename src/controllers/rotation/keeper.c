@@ -2,6 +2,7 @@
 
 #include "cluster.h"
 #include "generating.h"
+#include "keyferry/base/ration.h"
 #include "sealing_key.h"
 
 enum { MOST_TRIES = 3 };
@@ -126,7 +127,7 @@ static kf_json *start_secret(const kf_keeper *keeper)
     return secret;
 }
 
-static kf_err *write_once(kf_keeper *keeper, const kf_json *co_owner, bool *was_sent)
+static kf_err *send_record(kf_keeper *keeper, const kf_json *co_owner, bool *was_sent)
 {
     const kf_pass *pass = keeper->pass;
     KF_AUTO(kf_json_free) kf_json *secret = start_secret(keeper);
@@ -163,6 +164,14 @@ static kf_err *write_once(kf_keeper *keeper, const kf_json *co_owner, bool *was_
     }
     err = kf_err_kind(err) == KF_NOT_FOUND ? kf_err_as(err, KF_CONFLICT) : err;
     return kf_wrap(err, "write Secret \"%s\"", name.text);
+}
+
+static kf_err *write_once(kf_keeper *keeper, const kf_json *co_owner, bool *was_sent)
+{
+    kf_ration_begin_write();
+    kf_err *err = send_record(keeper, co_owner, was_sent);
+    kf_ration_end_write();
+    return err;
 }
 
 /* A Job's confirmation or a tool's label is no reason to throw new values away. */

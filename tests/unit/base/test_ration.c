@@ -1,11 +1,14 @@
 #include "check.h"
 
+#include "keyferry/base/file.h"
 #include "keyferry/base/ration.h"
 #include "keyferry/base/thread.h"
 
 #include <sched.h>
 #include <semaphore.h>
 #include <stdatomic.h>
+#include <string.h>
+#include <unistd.h>
 
 #define WHOLE_SHARE (KF_RATION_OWN + KF_RATION_PER_TENANT)
 #define PAST_SHARE (WHOLE_SHARE + 1)
@@ -17,12 +20,14 @@ typedef struct {
     bool writes;
     pthread_t thread;
     sem_t granted, dismissed;
+    _Atomic pid_t id;
     bool has_turn;
 } holder;
 
 static void *hold(void *argument)
 {
     holder *self = argument;
+    self->id = gettid();
     kf_ration_open(kf_span_of(self->tenant));
     kf_ration_set_held(self->bytes);
     self->has_turn = kf_ration_has_turn();
@@ -84,22 +89,56 @@ TEST(a_tenant_at_its_worst_leaves_others_their_share_and_small_work_never_waits)
     dismiss(&waiter);
 }
 
-TEST(only_the_large_writes_of_one_tenant_wait_for_each_other)
+static bool is_asleep(pid_t id)
 {
-    holder first, second, small, neighbour;
+    KF_AUTO(kf_str_free) char *path = kf_format("/proc/self/task/%d/stat", id);
+    KF_AUTO(kf_buf_clear) kf_buf text = { 0 };
+    assert_ok(kf_file_read(path, KF_KIB, &text));
+    return strstr(text.data, ") S ") != NULL;
+}
+
+/* Returns whether its write began, once the thread has gone as far as it can. */
+static bool start_writing(holder *self, const char *tenant, size_t bytes)
+{
+    start_as(self, (holder){ tenant, bytes, .writes = true });
+    while (self->id == 0 || !is_asleep(self->id)) {
+        sched_yield();
+    }
+    return sem_trywait(&self->granted) == 0;
+}
+
+TEST(the_large_writes_of_one_tenant_go_one_at_a_time_and_the_oldest_first)
+{
+    holder first, second, third, small, neighbour;
     start_as(&first, (holder){ "hog", KF_RATION_OWN, .writes = true });
     sem_wait(&first.granted);
-    start_as(&second, (holder){ "hog", KF_RATION_OWN, .writes = true });
+    assert_false(start_writing(&second, "hog", KF_RATION_OWN));
+    assert_false(start_writing(&third, "hog", KF_RATION_OWN));
     start_as(&small, (holder){ "hog", KF_KIB, .writes = true });
     start_as(&neighbour, (holder){ "shop", KF_RATION_OWN, .writes = true });
     sem_wait(&small.granted);
     sem_wait(&neighbour.granted);
     dismiss(&small);
     dismiss(&neighbour);
-    assert_int_equal(sem_trywait(&second.granted), -1);
     dismiss(&first);
     sem_wait(&second.granted);
+    assert_int_equal(sem_trywait(&third.granted), -1);
     dismiss(&second);
+    sem_wait(&third.granted);
+    dismiss(&third);
+}
+
+TEST(a_write_keeps_its_room_and_whoever_has_the_turn_does_not_queue_behind_it)
+{
+    holder first, second;
+    start_as(&first, (holder){ "hog", WHOLE_SHARE - 5 * KF_MIB, .writes = true });
+    sem_wait(&first.granted);
+    start_as(&second, (holder){ "hog", KF_RATION_OWN + 1, .writes = true });
+    sem_wait(&second.granted);
+    assert_false(first.has_turn);
+    assert_true(second.has_turn);
+    dismiss(&second);
+    dismiss(&first);
 }
 
 TEST(work_that_has_shrunk_to_its_share_passes_the_turn_on)
@@ -175,6 +214,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(
             a_tenant_at_its_worst_leaves_others_their_share_and_small_work_never_waits),
+        cmocka_unit_test(the_large_writes_of_one_tenant_go_one_at_a_time_and_the_oldest_first),
+        cmocka_unit_test(a_write_keeps_its_room_and_whoever_has_the_turn_does_not_queue_behind_it),
         cmocka_unit_test(work_that_has_shrunk_to_its_share_passes_the_turn_on),
         cmocka_unit_test(the_allocator_counts_what_is_held_and_never_waits_under_a_lock),
         cmocka_unit_test(work_that_grows_side_by_side_ends_and_stays_within_the_sum),
