@@ -22,11 +22,18 @@ typedef struct {
     size_t size;
     kf_template_budget budget;
     kf_known_keys known;
+    /* The ConfigMap and the Secret that were read last, for the entries that name them again. */
+    struct source {
+        const char *name;
+        kf_values templates;
+    } config_map, secret;
 } rendering;
 
 static void rendering_clear(rendering *r)
 {
     kf_template_dot_clear(&r->ready);
+    kf_values_clear(&r->config_map.templates);
+    kf_values_clear(&r->secret.templates);
 }
 
 static kf_err *count(rendering *r, size_t bytes)
@@ -122,12 +129,16 @@ static kf_err *render_object(rendering *r, const kf_template_from *from, bool is
     if (ref == NULL) {
         return NULL;
     }
-    KF_AUTO(kf_values_clear) kf_values templates = { 0 };
-    KF_CHECK(r->inputs->templates(r->inputs->context, is_secret, ref->name, &templates));
+    struct source *last = is_secret ? &r->secret : &r->config_map;
+    if (!kf_str_equal(last->name, ref->name)) {
+        kf_values_clear(&last->templates);
+        KF_CHECK(r->inputs->templates(r->inputs->context, is_secret, ref->name, &last->templates));
+        last->name = ref->name;
+    }
     for (size_t i = 0; i < ref->items.count; i++) {
         const kf_template_item *item = &ref->items.items[i];
-        KF_TRY(render_item(r, from, item, &templates, is_secret), "key \"%s\" of \"%s\"", item->key,
-               ref->name);
+        KF_TRY(render_item(r, from, item, &last->templates, is_secret), "key \"%s\" of \"%s\"",
+               item->key, ref->name);
     }
     return NULL;
 }

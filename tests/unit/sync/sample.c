@@ -59,9 +59,19 @@ static void note(void *context, bool is_warning, const char *reason, const char 
                   reason, message);
 }
 
+static kf_err *templates(void *context, bool is_secret, const char *name, kf_values *data)
+{
+    KF_AUTO(kf_str_free) char *text = kf_format("%s-%s", is_secret ? "secret" : "map", name);
+    kf_buf_printf(&((sample *)context)->notes, "read %s\n", text);
+    kf_values_set(data, kf_span_of(name), kf_span_of(text));
+    return NULL;
+}
+
 kf_err *sample_render(sample *s)
 {
-    const kf_inputs inputs = { .context = s, .value = value, .members = members, .note = note };
+    const kf_inputs inputs = {
+        .context = s, .value = value, .members = members, .templates = templates, .note = note
+    };
     KF_AUTO(kf_values_clear) kf_values fetched = { 0 };
     KF_CHECK(kf_collect(&s->es, &inputs, &fetched));
     kf_render(&s->es, &inputs, &fetched, &s->content);

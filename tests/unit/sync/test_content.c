@@ -28,6 +28,19 @@ TEST(entries_give_these_keys_and_values)
     }
 }
 
+#define SOURCE(kind, name) "{'" kind "':{'name':'" name "','items':[{'key':'" name "'}]}}"
+
+TEST(entries_in_a_row_that_name_one_source_share_a_read)
+{
+    SAMPLE(s,
+           TEMPLATE("'templateFrom':[" SOURCE("configMap", "a") "," SOURCE(
+               "secret", "a") "," SOURCE("configMap", "a") "," SOURCE("configMap", "b") "]"),
+           "{'x':'1'}");
+    assert_ok(sample_render(&s));
+    assert_string_equal(listed(&s.content.parts[KF_PART_DATA]), "a=map-a b=map-b");
+    assert_buf(&s.notes, "read map-a\nread secret-a\nread map-b\n");
+}
+
 TEST(a_failure_names_the_entry_and_never_the_value)
 {
     static const struct {
@@ -89,6 +102,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(entries_give_these_keys_and_values),
+        cmocka_unit_test(entries_in_a_row_that_name_one_source_share_a_read),
         cmocka_unit_test(a_failure_names_the_entry_and_never_the_value),
         cmocka_unit_test(only_retain_makes_an_absent_secret_an_error),
         cmocka_unit_test(the_digest_tells_apart_what_concatenates_alike),

@@ -79,22 +79,23 @@ TEST(groups_make_a_dot_of_two_levels)
     kf_map_clear(&groups, NULL);
 }
 
+/* Dictionary functions refuse a map of strings, but a merge reaches one inside a dictionary. */
+#define MERGE_INTO_DOT(text) \
+    "{{ $_ := mergeOverwrite (dict `k` .) (dict `k` (split `,` " text ")) }}"
+
 TEST(what_a_template_changes_in_a_shared_dot_the_next_does_not_see)
 {
     static const struct {
         const char *text, *want;
     } cases[] = {
-        { "{{ $_ := set . \"a\" \"x\" }}{{ . }}", "map[a:x b:2]" },
-        { "{{ $_ := set . \"0\" \"x\" }}{{ . }}", "map[0:x a:1 b:2]" },
-        { "{{ $_ := unset . \"a\" }}{{ $_ := unset . \"b\" }}{{ . }}", "map[]" },
-        { "{{ $_ := mergeOverwrite . (set (deepCopy .) \"b\" \"y\") }}{{ . }}", "map[a:1 b:y]" },
-        { "{{ omit . \"a\" }}", "map[b:2]" },
-        { "{{ $_ := set . \"a\" (upper \"kept\") }}{{ range until 999 }}"
-          "{{ $_ := repeat 999 \"collected\" }}{{ end }}{{ .a }}",
-          "KEPT" },
+        { MERGE_INTO_DOT("`x`") "{{ . }}", "map[_0:x b:2]" },
+        { MERGE_INTO_DOT("`x,y`") "{{ . }}", "map[_0:x _1:y b:2]" },
+        { MERGE_INTO_DOT("(upper `kept`)") "{{ range until 999 }}{{ $_ := repeat 999 `collected` }}"
+                                           "{{ end }}{{ . }}",
+          "map[_0:KEPT b:2]" },
     };
     KF_AUTO(kf_values_clear) kf_values values = { 0 };
-    kf_values_set(&values, KF_SPAN("a"), KF_SPAN("1"));
+    kf_values_set(&values, KF_SPAN("_0"), KF_SPAN("1"));
     kf_values_set(&values, KF_SPAN("b"), KF_SPAN("2"));
     KF_AUTO(kf_template_dot_clear) kf_template_dot dot = kf_template_dot_of(&values);
     const kf_template_options options = { 0 };
@@ -104,7 +105,7 @@ TEST(what_a_template_changes_in_a_shared_dot_the_next_does_not_see)
         assert_ok(kf_template_render_dot(&changed, kf_span_of(cases[i].text), &dot, &options));
         assert_buf(&changed, cases[i].want);
         assert_ok(kf_template_render_dot(&next, KF_SPAN("{{ . }}"), &dot, &options));
-        assert_buf(&next, "map[a:1 b:2]");
+        assert_buf(&next, "map[_0:1 b:2]");
     }
 }
 
@@ -197,6 +198,7 @@ int main(void)
         cmocka_unit_test(options_choose_the_delimiters_and_what_a_missing_key_does),
         cmocka_unit_test(a_failure_leaves_earlier_output_alone),
         cmocka_unit_test(groups_make_a_dot_of_two_levels),
+        cmocka_unit_test(what_a_template_changes_in_a_shared_dot_the_next_does_not_see),
         cmocka_unit_test(keys_and_values_come_in_key_order),
         cmocka_unit_test(any_text_parses_or_gives_a_located_error),
     };
