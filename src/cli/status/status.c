@@ -78,7 +78,9 @@ static void add_line(report *r, const kf_status_row *row)
     } else {
         add_time_cell(table, row->expiry, KF_BAD);
     }
-    kf_table_add(table, KF_PLAIN, *c->message ? c->message : "no controller has reported on it");
+    const char *blank =
+        kf_str_equal(c->status, "Unknown") ? "no controller has reported on it" : "-";
+    kf_table_add(table, KF_PLAIN, *c->message ? c->message : blank);
 }
 
 static void set_time(kf_json *item, const char *name, int64_t seconds)

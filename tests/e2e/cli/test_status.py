@@ -13,6 +13,7 @@ from lab import kube
 from lab.cli import keyferry, user_environment
 from lab.manifests import extract, generated, token_generator
 from lab.operator import program
+from lab.spread import Parent
 from lab.waiting import until
 
 
@@ -88,6 +89,17 @@ def test_a_user_who_may_only_view_sees_all_but_the_expiry(ns, tmp_path):
     assert token["ready"] and token["nextRotation"] and token["expiryUnknown"] and "expiry" not in token
     refused = keyferry("status", "-A", "--kubeconfig", tmp_path / "config")
     assert refused.returncode == 1 and "your account" in refused.stderr
+
+
+def test_only_an_object_without_a_condition_counts_as_unreported(ns, new_space):
+    parent = Parent(ns, new_space)
+    member = parent.member()
+    parent.apply()
+    parent.wait_status(member)
+    row = keyferry("status", "ces", parent.name).stdout.splitlines()[1].split()
+    assert row[2:] == ["True", "-", "-", "-", "-", "-"]
+    ns.put_store({"fake": {"data": []}}, "foreign", controller="other")
+    assert "no controller has reported" in keyferry("status", "-n", ns.name, "ss", "foreign").stdout
 
 
 def test_all_namespaces_adds_the_cluster_wide_kinds(ns):
