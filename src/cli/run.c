@@ -44,6 +44,11 @@ static int serve_metrics(void *context, kf_buf *body)
     return 200;
 }
 
+static bool serve_object_metrics(void *context, kf_bookmark *bookmark, kf_buf *body)
+{
+    return kf_operator_object_metrics(((process *)context)->op, bookmark, body);
+}
+
 static void on_standby(void *context)
 {
     ((process *)context)->ready = true;
@@ -170,7 +175,8 @@ kf_err *kf_run(const kf_settings *settings)
         { 0 },
     };
     static const kf_route metrics[] = {
-        { "/metrics", "text/plain; version=0.0.4; charset=utf-8", serve_metrics },
+        { "/metrics", "text/plain; version=0.0.4; charset=utf-8", serve_metrics,
+          serve_object_metrics },
         { 0 },
     };
     raise_file_limit();

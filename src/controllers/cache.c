@@ -391,17 +391,30 @@ void kf_cache_record(kf_cache *cache, const char *key, const char *uid, const kf
     }
 }
 
-void kf_cache_visit(kf_cache *cache, void (*each)(void *context, const kf_cached_view *),
-                    void *context)
+bool kf_cache_visit_some(kf_cache *cache, kf_buf *from, size_t most,
+                         void (*each)(void *context, const kf_cached_view *), void *context)
 {
     KF_LOCK(&cache->lock);
-    KF_EACH (entry, &cache->objects) {
+    const kf_entry *entry = kf_map_seek(&cache->objects, kf_buf_str(from));
+    kf_buf_truncate(from, 0);
+    for (; entry != NULL; entry = entry->next[0]) {
+        if (most-- == 0) {
+            kf_buf_add(from, entry->key);
+            return true;
+        }
         const cached *object = entry->item;
         each(context, &(kf_cached_view){ entry->key.data, kf_span_of(object->text), &object->tally,
                                          &object->memo });
     }
-    KF_EACH (entry, &cache->deleted) {
-        each(context, &(kf_cached_view){ entry->key.data, KF_SPAN(""),
+    KF_EACH (gone, &cache->deleted) {
+        each(context, &(kf_cached_view){ gone->key.data, KF_SPAN(""),
                                          &(kf_tally){ .readiness = KF_READY_DELETED }, NULL });
     }
+    return false;
+}
+
+void kf_cache_visit(kf_cache *cache, void (*each)(void *context, const kf_cached_view *),
+                    void *context)
+{
+    kf_cache_visit_some(cache, &(kf_buf){ 0 }, SIZE_MAX, each, context);
 }

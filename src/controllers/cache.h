@@ -89,3 +89,7 @@ typedef struct {
  * KF_READY_DELETED and no text or memo. */
 void kf_cache_visit(kf_cache *cache, void (*each)(void *context, const kf_cached_view *),
                     void *context);
+/* The same for at most `most` live objects, starting at the key `from`. Returns whether there are
+ * more; `from` is then the next key, and otherwise empty. */
+bool kf_cache_visit_some(kf_cache *cache, kf_buf *from, size_t most,
+                         void (*each)(void *context, const kf_cached_view *), void *context);

@@ -1,8 +1,7 @@
-/* The metrics page: the process, its passes and its calls. */
+/* The start of the metrics page: the process, its passes and its calls. */
 #include "context.h"
 #include "exposition.h"
 #include "keyferry/base/file.h"
-#include "object_metrics.h"
 
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -116,7 +115,6 @@ void kf_operator_metrics(kf_operator *op, kf_buf *page)
     bool working = op->working;
     add_single(page, "keyferry_leader", "gauge", "1 on a replica that does the work.", working);
     add_shards(op, working, page);
-    /* A standby would double every object's series. */
     if (!working) {
         return;
     }
@@ -132,5 +130,4 @@ void kf_operator_metrics(kf_operator *op, kf_buf *page)
     kf_sessions_count_calls(op->sessions, add_calls, page);
     kf_expose_header(page, PROVIDER_TIME, "histogram", "How long calls to providers took.");
     kf_sessions_count_calls(op->sessions, add_call_times, page);
-    kf_object_metrics(op, page);
 }

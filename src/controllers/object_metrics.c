@@ -1,5 +1,5 @@
-#include "object_metrics.h"
-
+/* The rest of the metrics page: the series of each object, a few objects at a time. */
+#include "context.h"
 #include "exposition.h"
 
 static void add_extended_labels(kf_buf *labels, kf_span object)
@@ -175,42 +175,59 @@ static const struct {
       stage_age, false },
 };
 
-static void add_kind(kf_operator *op, family f, kf_own_kind kind)
+/* Sections come in pairs: for each kind its condition and its duration, and then for each measure
+ * its ExternalSecrets and its PushSecrets. */
+enum { PAIRS = KF_OWN_KINDS + KF_COUNT(measures), OBJECTS_AT_ONCE = 100 };
+
+/* These two go on from `from`, and return whether their section has more. */
+static bool add_kind(kf_operator *op, family f, bool is_duration, kf_buf *from)
 {
-    const char *prefix = kf_controllers[kind]->metric;
-    KF_AUTO(kf_str_free) char *condition = kf_format("%s_status_condition", prefix);
-    KF_AUTO(kf_str_free) char *duration = kf_format("%s_reconcile_duration", prefix);
-    f.kind = kind;
-    f.name = condition;
-    kf_expose_header(f.page, f.name, "gauge",
-                     "1 for the object's Ready status, 0 for its opposite.");
-    kf_cache_visit(op->caches[kind], add_condition, &f);
-    f.name = duration;
+    const kf_controller *controller = kf_controllers[f.kind];
+    /* Every shard caches the ClusterSecretStores, and one reports them. */
+    if (!controller->resource.namespaced && !kf_in_our_shard(op, "")) {
+        return false;
+    }
+    KF_AUTO(kf_str_free)
+    char *name = kf_format("%s_%s", controller->metric,
+                           is_duration ? "reconcile_duration" : "status_condition");
+    f.name = name;
     f.measure = last_duration;
-    kf_expose_header(f.page, f.name, "gauge",
-                     "Nanoseconds that the last pass over the object took.");
-    kf_cache_visit(op->caches[kind], add_measure, &f);
+    if (from->len == 0) {
+        kf_expose_header(f.page, name, "gauge",
+                         is_duration ? "Nanoseconds that the last pass over the object took."
+                                     : "1 for the object's Ready status, 0 for its opposite.");
+    }
+    return kf_cache_visit_some(op->caches[f.kind], from, OBJECTS_AT_ONCE,
+                               is_duration ? add_measure : add_condition, &f);
 }
 
-void kf_object_metrics(kf_operator *op, kf_buf *page)
+static bool add_measures(kf_operator *op, family f, size_t index, kf_buf *from)
 {
+    f.name = measures[index].name;
+    f.measure = measures[index].measure;
+    f.names_kind = measures[index].of_push_secrets_too;
+    if (f.kind == KF_EXTERNAL_SECRETS && from->len == 0) {
+        kf_expose_header(f.page, f.name, measures[index].type, measures[index].help);
+    }
+    return (f.kind == KF_EXTERNAL_SECRETS || measures[index].of_push_secrets_too) &&
+           kf_cache_visit_some(op->caches[f.kind], from, OBJECTS_AT_ONCE, add_measure, &f);
+}
+
+bool kf_operator_object_metrics(kf_operator *op, kf_bookmark *bookmark, kf_buf *page)
+{
+    /* A standby would double every object's series. */
+    if (!op->working) {
+        return false;
+    }
     family f = { .page = page, .extended_labels = op->options.extended_metric_labels };
-    for (kf_own_kind kind = 0; kind < KF_OWN_KINDS; kind++) {
-        /* Every shard caches the ClusterSecretStores, and one reports them. */
-        if (kf_controllers[kind]->resource.namespaced || kf_in_our_shard(op, "")) {
-            add_kind(op, f, kind);
-        }
+    size_t pair = bookmark->section / 2;
+    bool is_second = bookmark->section % 2 == 1;
+    if (pair < KF_OWN_KINDS) {
+        f.kind = (kf_own_kind)pair;
+        bookmark->section += !add_kind(op, f, is_second, &bookmark->from);
+    } else {
+        f.kind = is_second ? KF_PUSH_SECRETS : KF_EXTERNAL_SECRETS;
+        bookmark->section += !add_measures(op, f, pair - KF_OWN_KINDS, &bookmark->from);
     }
-    for (size_t i = 0; i < KF_COUNT(measures); i++) {
-        f.name = measures[i].name;
-        f.measure = measures[i].measure;
-        f.names_kind = measures[i].of_push_secrets_too;
-        kf_expose_header(page, f.name, measures[i].type, measures[i].help);
-        f.kind = KF_EXTERNAL_SECRETS;
-        kf_cache_visit(op->caches[f.kind], add_measure, &f);
-        if (measures[i].of_push_secrets_too) {
-            f.kind = KF_PUSH_SECRETS;
-            kf_cache_visit(op->caches[f.kind], add_measure, &f);
-        }
-    }
+    return bookmark->section / 2 < PAIRS;
 }

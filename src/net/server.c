@@ -2,15 +2,14 @@
 
 #include "keyferry/base/log.h"
 #include "listen.h"
+#include "page.h"
 
 #include <errno.h>
-#include <event2/buffer.h>
 #include <event2/bufferevent.h>
 #include <event2/event.h>
 #include <event2/http.h>
 #include <event2/listener.h>
 #include <signal.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -102,34 +101,23 @@ void kf_server_free(kf_server **server)
     *server = NULL;
 }
 
-static void respond(struct evhttp_request *request, int status, const char *type, kf_span body)
+static int serve_not_found(void *context, kf_buf *body)
 {
-    char length[24];
-    snprintf(length, sizeof length, "%zu", body.len);
-    struct evkeyvalq *headers = evhttp_request_get_output_headers(request);
-    evhttp_add_header(headers, "Content-Type", type ? type : "text/plain; charset=utf-8");
-    evhttp_add_header(headers, "Content-Length", length);
-    if (evhttp_request_get_command(request) != EVHTTP_REQ_HEAD) {
-        evbuffer_add(evhttp_request_get_output_buffer(request), body.data, body.len);
-    }
-    evhttp_send_reply(request, status, NULL, NULL);
+    (void)context;
+    kf_buf_add_str(body, "not found\n");
+    return HTTP_NOTFOUND;
 }
 
 static void on_request(struct evhttp_request *request, void *context)
 {
+    static const kf_route not_found = { NULL, "text/plain; charset=utf-8", serve_not_found };
     const site *self = context;
     const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request));
     const kf_route *route = self->routes;
     while (route->path != NULL && !kf_str_equal(route->path, path)) {
         route++;
     }
-    if (route->path == NULL) {
-        respond(request, HTTP_NOTFOUND, NULL, KF_SPAN("not found\n"));
-        return;
-    }
-    KF_AUTO(kf_buf_clear) kf_buf body = { 0 };
-    int status = route->serve(self->context, &body);
-    respond(request, status, route->content_type, kf_buf_span(&body));
+    kf_page_send(request, route->path ? route : &not_found, self->context);
 }
 
 /* evhttp keeps reading while it writes a reply, and would buffer all that a client sends. */

@@ -3,6 +3,7 @@
 
 #include "keyferry/api/decode.h"
 #include "keyferry/kube/shards.h"
+#include "keyferry/net/server.h"
 
 #define KF_SEALING_KEY "keyferry-sealing-key" /* A Secret in the operator's namespace. */
 
@@ -31,8 +32,12 @@ KF_MUST_USE kf_err *kf_operator_watch(kf_operator *op, size_t shard, kf_cancel *
 void kf_operator_start_workers(kf_operator *op);
 
 /* Interrupts reads, and gives a sync that has begun to write 20 s to finish. Afterwards nothing is
- * written, and only kf_operator_metrics and kf_operator_free may be called. */
+ * written, and only the metrics and kf_operator_free may be asked for. */
 void kf_operator_stop(kf_operator *op);
 void kf_operator_free(kf_operator **slot);
 
-void kf_operator_metrics(kf_operator *op, kf_buf *page); /* In Prometheus's text format. */
+/* The start of the metrics page, in Prometheus's text format. */
+void kf_operator_metrics(kf_operator *op, kf_buf *page);
+/* Its next part, and whether more may follow. These series, of single objects, come from the
+ * caches, so those that the status holds are right at once after a restart. */
+bool kf_operator_object_metrics(kf_operator *op, kf_bookmark *bookmark, kf_buf *page);

@@ -5,10 +5,19 @@
 
 typedef struct kf_server kf_server;
 
+/* How far a long page has got, in its writer's own terms. Zero is the start. */
+typedef struct {
+    size_t section;
+    kf_buf from;
+} kf_bookmark;
+
 typedef struct {
     const char *path; /* NULL ends a list of routes. */
     const char *content_type;
     int (*serve)(void *context, kf_buf *body); /* Returns the HTTP status. */
+    /* Optional, for a page too long to hold: appends the next part, and returns whether more may
+     * follow. It runs once the client has taken what came before. */
+    bool (*serve_more)(void *context, kf_bookmark *bookmark, kf_buf *body);
 } kf_route;
 
 /* From here on SIGTERM and SIGINT no longer end the process; they end kf_server_run. */

@@ -24,6 +24,15 @@ def run(bench: Bench) -> None:
     bench.settle(1)
     bench.note(listed_s=listed, restart_cpu_s=operator.cpu_seconds(), resting_rss_mib=operator.memory_mib())
 
+    start, cpu = time.monotonic(), operator.cpu_seconds()
+    page = operator.metrics()
+    assert page.count("\nexternalsecret_status_condition{") == 2 * bench.objects
+    bench.note(
+        scrape_s=time.monotonic() - start,
+        scrape_cpu_s=operator.cpu_seconds() - cpu,
+        scrape_mb=len(page) / 1e6,
+    )
+
     # A sample that is always due shows the cost among all the others, without a whole round of them.
     sample = estate.members[:: max(bench.objects // REFRESHED, 1)]
     start = time.monotonic()

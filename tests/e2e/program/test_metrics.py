@@ -6,7 +6,7 @@ from datetime import datetime
 import pytest
 
 from lab import kube
-from lab.manifests import extract, generated, token_generator
+from lab.manifests import entry, extract, generated, token_generator
 from lab.operator import Operator
 from lab.pushing import PS, item, push, stores
 from lab.waiting import until
@@ -26,6 +26,22 @@ def test_the_condition_gauges_follow_the_status(ns):
     until(lambda: readiness(ns, "secretstore", "store") == [1, 0], "the store's Ready")
     ns.external_secret(dataFrom=[extract("absent")])
     until(lambda: readiness(ns) == [0, 1], "not Ready")
+
+
+def test_a_page_of_many_parts_has_each_series_and_each_header_once(ns):
+    ns.fake_store({"pin": "1"})
+    names = [f"app-{number}" for number in range(120)]
+    for name in names:
+        ns.external_secret(name, data=[entry("pin", "pin")], target={"creationPolicy": "None"})
+    ready = rf'^externalsecret_status_condition{{.*name="(.*)",namespace="{ns.name}",status="True"}} 1$'
+
+    def complete_page():
+        page = Operator().metrics()
+        return page if set(re.findall(ready, page, re.MULTILINE)) == set(names) else None
+
+    lines = until(complete_page, "all of them").splitlines()
+    series = [line if line.startswith("#") else line.rpartition(" ")[0] for line in lines]
+    assert len(series) == len(set(series))
 
 
 def test_syncs_and_their_failures_are_counted(ns):

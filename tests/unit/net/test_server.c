@@ -12,7 +12,31 @@ static int serve_page(void *context, kf_buf *body)
     return 503;
 }
 
-static const kf_route routes[] = { { "/readyz", "text/x-test", serve_page }, { 0 } };
+enum { LINES = 100000 };
+
+/* Every other part is empty. */
+static bool serve_line(void *context, kf_bookmark *bookmark, kf_buf *body)
+{
+    (void)context;
+    kf_buf_add_str(&bookmark->from, bookmark->section == 0 ? "to be freed" : "");
+    if (bookmark->section++ % 2 == 0) {
+        kf_buf_printf(body, "%zu\n", bookmark->section / 2);
+    }
+    return bookmark->section / 2 < LINES;
+}
+
+static bool serve_for_ever(void *context, kf_bookmark *bookmark, kf_buf *body)
+{
+    serve_line(context, bookmark, body);
+    return true;
+}
+
+static const kf_route routes[] = {
+    { "/readyz", "text/x-test", serve_page },
+    { "/long", "text/x-test", serve_page, serve_line },
+    { "/endless", "text/x-test", serve_page, serve_for_ever },
+    { 0 },
+};
 
 typedef struct {
     kf_server *server;
@@ -87,6 +111,48 @@ TEST(only_known_pages_are_served_and_only_to_small_reads)
     assert_int_equal(f.reply.status, 413);
 }
 
+TEST(a_long_page_comes_whole_each_time_on_one_connection)
+{
+    KF_AUTO(finish) running site = { 0 };
+    start(&site, "127.0.0.1");
+    KF_AUTO(fixture_clear) fixture f = { .http = kf_http_new() };
+    KF_AUTO(kf_buf_clear) kf_buf want = { 0 };
+    kf_buf_add_str(&want, "not yet");
+    for (int line = 0; line < LINES; line++) {
+        kf_buf_printf(&want, "%d\n", line);
+    }
+    static const char *const methods[] = { "GET", "HEAD", "GET" };
+    for (size_t i = 0; i < KF_COUNT(methods); i++) {
+        assert_ok(fetch(&f, "127.0.0.1", site.port, (kf_request){ methods[i], "/long" }));
+        assert_int_equal(f.reply.status, 503);
+        assert_buf(&f.reply.body, kf_str_equal(methods[i], "GET") ? want.data : "");
+    }
+}
+
+/* The leak check judges what each of them leaves behind. */
+TEST(a_client_that_leaves_or_stalls_in_a_long_page_holds_up_nothing)
+{
+    running site = { 0 };
+    start(&site, "127.0.0.1");
+    struct sockaddr_in address = { AF_INET,
+                                   htons((uint16_t)site.port),
+                                   { htonl(INADDR_LOOPBACK) } };
+    int stalled = socket(AF_INET, SOCK_STREAM, 0);
+    const kf_span request = KF_SPAN("GET /endless HTTP/1.1\r\n\r\n");
+    assert_int_equal(connect(stalled, (struct sockaddr *)&address, sizeof address), 0);
+    assert_int_equal(write(stalled, request.data, request.len), request.len);
+    assert_int_equal(read(stalled, &(char){ 0 }, 1), 1);
+
+    KF_AUTO(fixture_clear) fixture f = { .http = kf_http_new() };
+    assert_fails(
+        fetch(&f, "127.0.0.1", site.port, (kf_request){ .url = "/endless", .limit = KF_MIB }),
+        KF_INVALID, "over the limit");
+    assert_ok(fetch(&f, "127.0.0.1", site.port, (kf_request){ .url = "/readyz" }));
+    assert_buf(&f.reply.body, "not yet");
+    finish(&site);
+    close(stalled);
+}
+
 static bool machine_has_ipv6(void)
 {
     struct sockaddr_in6 address = { .sin6_family = AF_INET6, .sin6_addr = in6addr_loopback };
@@ -148,6 +214,8 @@ int main(void)
     fixture_init();
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_known_pages_are_served_and_only_to_small_reads),
+        cmocka_unit_test(a_long_page_comes_whole_each_time_on_one_connection),
+        cmocka_unit_test(a_client_that_leaves_or_stalls_in_a_long_page_holds_up_nothing),
         cmocka_unit_test(a_bare_port_listens_on_every_family_that_the_machine_has),
         cmocka_unit_test(a_bad_address_says_why),
         cmocka_unit_test(an_early_signal_ends_one_run_and_the_next_still_serves),
