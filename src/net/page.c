@@ -3,6 +3,8 @@
 #include <event2/buffer.h>
 #include <event2/http.h>
 #include <stdio.h>
+#include <string.h>
+#include <strings.h>
 
 #define SMALLEST_PART (32 * KF_KIB)
 
@@ -72,6 +74,17 @@ static void send_whole(const page *self, int status, bool is_head)
     evhttp_send_reply(self->request, status, NULL, NULL);
 }
 
+/* HTTP/1.0 has no chunks, so only closing the connection can end the page. To a client that asks to
+ * keep it, libevent would state a length of 0. HTTP/1.1 keeps it unasked. */
+static void ignore_keep_alive(struct evhttp_request *request)
+{
+    struct evkeyvalq *headers = evhttp_request_get_input_headers(request);
+    const char *wish = evhttp_find_header(headers, "Connection");
+    if (wish != NULL && strncasecmp(wish, "keep-alive", strlen("keep-alive")) == 0) {
+        evhttp_remove_header(headers, "Connection");
+    }
+}
+
 void kf_page_send(struct evhttp_request *request, const kf_route *route, void *context)
 {
     page *self = kf_alloc(sizeof *self);
@@ -88,6 +101,7 @@ void kf_page_send(struct evhttp_request *request, const kf_route *route, void *c
     }
     struct evhttp_connection *connection = evhttp_request_get_connection(request);
     evhttp_connection_set_closecb(connection, abandon, self);
+    ignore_keep_alive(request);
     evhttp_send_reply_start(request, status, NULL);
     send_next_part(connection, self);
 }

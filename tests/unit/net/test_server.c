@@ -129,18 +129,38 @@ TEST(a_long_page_comes_whole_each_time_on_one_connection)
     }
 }
 
+static int send_raw(int port, kf_span request)
+{
+    struct sockaddr_in address = { AF_INET, htons((uint16_t)port), { htonl(INADDR_LOOPBACK) } };
+    int client = socket(AF_INET, SOCK_STREAM, 0);
+    assert_int_equal(connect(client, (struct sockaddr *)&address, sizeof address), 0);
+    assert_int_equal(write(client, request.data, request.len), request.len);
+    return client;
+}
+
+TEST(a_long_page_in_http_1_0_ends_with_its_connection)
+{
+    KF_AUTO(finish) running site = { 0 };
+    start(&site, "127.0.0.1");
+    int client =
+        send_raw(site.port, KF_SPAN("GET /long HTTP/1.0\r\nConnection: Keep-Alive\r\n\r\n"));
+    KF_AUTO(kf_buf_clear) kf_buf reply = { 0 };
+    char part[4096];
+    for (ssize_t got = 0; (got = read(client, part, sizeof part)) > 0;) {
+        kf_buf_add(&reply, (kf_span){ part, (size_t)got });
+    }
+    close(client);
+    assert_null(strstr(kf_buf_str(&reply), "Content-Length"));
+    assert_non_null(strstr(kf_buf_str(&reply), "\r\n\r\nnot yet0\n1\n"));
+    assert_non_null(strstr(kf_buf_str(&reply), "\n99998\n99999\n"));
+}
+
 /* The leak check judges what each of them leaves behind. */
 TEST(a_client_that_leaves_or_stalls_in_a_long_page_holds_up_nothing)
 {
     running site = { 0 };
     start(&site, "127.0.0.1");
-    struct sockaddr_in address = { AF_INET,
-                                   htons((uint16_t)site.port),
-                                   { htonl(INADDR_LOOPBACK) } };
-    int stalled = socket(AF_INET, SOCK_STREAM, 0);
-    const kf_span request = KF_SPAN("GET /endless HTTP/1.1\r\n\r\n");
-    assert_int_equal(connect(stalled, (struct sockaddr *)&address, sizeof address), 0);
-    assert_int_equal(write(stalled, request.data, request.len), request.len);
+    int stalled = send_raw(site.port, KF_SPAN("GET /endless HTTP/1.1\r\n\r\n"));
     assert_int_equal(read(stalled, &(char){ 0 }, 1), 1);
 
     KF_AUTO(fixture_clear) fixture f = { .http = kf_http_new() };
@@ -215,6 +235,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_known_pages_are_served_and_only_to_small_reads),
         cmocka_unit_test(a_long_page_comes_whole_each_time_on_one_connection),
+        cmocka_unit_test(a_long_page_in_http_1_0_ends_with_its_connection),
         cmocka_unit_test(a_client_that_leaves_or_stalls_in_a_long_page_holds_up_nothing),
         cmocka_unit_test(a_bare_port_listens_on_every_family_that_the_machine_has),
         cmocka_unit_test(a_bad_address_says_why),
