@@ -8,8 +8,6 @@
 
 /* The shared part is drawn in steps, which keeps the lock off the path of most allocations. */
 #define STEP (512 * KF_KIB)
-/* A Secret of 1 MiB in base64: as a request, a reply and a parsed reply. */
-#define LARGEST_WRITE (5 * KF_MIB)
 
 typedef struct {
     char text[64];
@@ -166,7 +164,7 @@ static bool may_write_locked(void)
 
 void kf_ration_begin_write(void)
 {
-    kf_ration_await(KF_MIN(mine.held, LARGEST_WRITE));
+    kf_ration_await(KF_MIN(mine.held, KF_RATION_LARGEST_WRITE));
     mine.locks++;
     if (mine.is_listed) {
         pthread_mutex_lock(&lock);

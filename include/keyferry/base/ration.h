@@ -14,6 +14,8 @@
 #define KF_RATION_OWN (2 * KF_MIB)
 #define KF_RATION_SHARED (64 * KF_MIB)
 #define KF_RATION_PER_TENANT (KF_RATION_SHARED / 2)
+/* A Secret of 1 MiB in many keys: as a request, a reply and a tree with its managedFields. */
+#define KF_RATION_LARGEST_WRITE (16 * KF_MIB)
 
 /* For the calling thread. Without a ration, the functions below do nothing. `tenant` is copied. */
 void kf_ration_open(kf_span tenant);

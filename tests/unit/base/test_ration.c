@@ -131,7 +131,7 @@ TEST(the_large_writes_of_one_tenant_go_one_at_a_time_and_the_oldest_first)
 TEST(a_write_keeps_its_room_and_whoever_has_the_turn_does_not_queue_behind_it)
 {
     holder first, second;
-    start_as(&first, (holder){ "hog", WHOLE_SHARE - 5 * KF_MIB, .writes = true });
+    start_as(&first, (holder){ "hog", WHOLE_SHARE - KF_RATION_LARGEST_WRITE, .writes = true });
     sem_wait(&first.granted);
     start_as(&second, (holder){ "hog", KF_RATION_OWN + 1, .writes = true });
     sem_wait(&second.granted);
