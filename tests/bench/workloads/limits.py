@@ -61,6 +61,7 @@ FILL = '{{ $a := repeat 8000000 "a" }}{{ $b := upper $a }}{{ $c := lower $b }}'
 ENDLESS = "{{ range until 99999 }}{{ range until 99999 }}{{ end }}{{ end }}"
 CASES = {
     "secret": Case(text(MIB), "secret synced"),
+    "keys": Case(members(30_000), "secret synced"),
     "reply": Case(text(ROOM), "limit of 1 MiB"),
     "endless_reply": Case(lambda: flood, "limit of 16 MiB"),
     "tiny_values": Case(lambda: secret('{"v":[' + "0," * (ROOM // 2) + "0]}"), "limit of 1 MiB"),
