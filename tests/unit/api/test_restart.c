@@ -1,14 +1,7 @@
-#include "check.h"
+#include "json_check.h"
 #include "quoted.h"
 
 #include "keyferry/api/restart.h"
-
-static kf_json *parsed(const char *single_quoted)
-{
-    kf_json *tree = NULL;
-    assert_ok(kf_json_parse(quoted_span(single_quoted), &tree));
-    return tree;
-}
 
 TEST(a_list_is_read_as_people_type_it)
 {
@@ -90,7 +83,7 @@ TEST(auto_follows_every_reference_and_no_namesake)
     for (size_t i = 0; i < KF_COUNT(cases); i++) {
         KF_AUTO(kf_json_free)
         kf_json *workload =
-            parsed(quoted_format("{'spec':{'template':{'spec':{%s}}}}", cases[i].pod));
+            json_of(quoted_format("{'spec':{'template':{'spec':{%s}}}}", cases[i].pod));
         assert_int_equal(kf_restart_reaches(&automatic, "Secret", "app", KF_DEPLOYMENT, workload),
                          cases[i].secret);
         assert_int_equal(
@@ -124,7 +117,7 @@ TEST(a_rollout_has_finished_when_only_new_pods_are_left)
     };
     for (size_t i = 0; i < KF_COUNT(cases); i++) {
         KF_AUTO(kf_json_free)
-        kf_json *workload = parsed(quoted_format(
+        kf_json *workload = json_of(quoted_format(
             "{'metadata':{'generation':2},'spec':{'replicas':2},'status':{%s}}", cases[i].status));
         assert_int_equal(kf_workload_has_rolled_out(cases[i].kind, workload), cases[i].want);
     }

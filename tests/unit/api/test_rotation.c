@@ -1,4 +1,4 @@
-#include "check.h"
+#include "json_check.h"
 #include "quoted.h"
 
 #include "keyferry/api/rotation.h"
@@ -6,9 +6,7 @@
 
 static kf_json *parsed(const char *members)
 {
-    kf_json *object = NULL;
-    assert_ok(kf_json_parse(kf_span_of(quoted_format("{%s}", members)), &object));
-    return object;
+    return json_of(quoted_format("{%s}", members));
 }
 
 TEST(both_objects_annotations_make_one_policy)

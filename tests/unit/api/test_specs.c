@@ -1,4 +1,4 @@
-#include "check.h"
+#include "json_check.h"
 #include "quoted.h"
 
 #include "keyferry/api/external_secret.h"
@@ -11,12 +11,8 @@
 
 static kf_json *object_of(const char *kind, const char *metadata, const char *spec)
 {
-    kf_json *object = NULL;
-    assert_ok(kf_json_parse(
-        kf_span_of(quoted_format("{'kind':'%s','metadata':{'name':'app'%s},'spec':{%s}}", kind,
-                                 metadata, spec)),
-        &object));
-    return object;
+    return json_of(quoted_format("{'kind':'%s','metadata':{'name':'app'%s},'spec':{%s}}", kind,
+                                 metadata, spec));
 }
 
 TEST(an_external_secret_gets_its_defaults)

@@ -1,11 +1,8 @@
 #include "check.h"
 
 #include "keyferry/base/encoding.h"
-#include "keyferry/base/map.h"
 
 #include <string.h>
-
-#include <stdio.h>
 
 TEST(base64_accepts_and_refuses_what_go_does)
 {
@@ -91,46 +88,6 @@ TEST(clipping_never_splits_a_character)
     }
 }
 
-TEST(a_map_agrees_with_an_array_and_stays_in_order)
-{
-    enum { KEYS = 300 };
-    bool present[KEYS] = { 0 };
-    kf_map map = { 0 };
-    uint64_t seed = 2;
-    for (int round = 0; round < 20000; round++) {
-        uint32_t number = seeded_below(&seed, KEYS);
-        char key[16];
-        snprintf(key, sizeof key, "%03u", number);
-        assert_int_equal(kf_map_has(&map, key), present[number]);
-        present[number] = seeded_below(&seed, 3) > 0;
-        if (present[number]) {
-            kf_map_put(&map, key, &present[number]);
-        } else {
-            kf_map_remove(&map, key);
-        }
-    }
-    const kf_entry *entry = map.head[0];
-    for (size_t number = 0; number < KEYS; number++) {
-        if (present[number]) {
-            assert_ptr_equal(entry->item, &present[number]);
-            entry = entry->next[0];
-        }
-    }
-    assert_null(entry);
-    kf_map_clear(&map, NULL);
-}
-
-TEST(values_keep_nuls_in_keys_and_contents)
-{
-    KF_AUTO(kf_values_clear) kf_values values = { 0 };
-    kf_values_set(&values, KF_SPAN("a\0b"), KF_SPAN("1\0"));
-    kf_values_set(&values, KF_SPAN("a"), KF_SPAN("old"));
-    kf_values_set(&values, KF_SPAN("a"), KF_SPAN(""));
-    assert_int_equal(values.count, 2);
-    assert_bytes(*kf_values_get(&values, KF_SPAN("a\0b")), KF_SPAN("1\0"));
-    assert_int_equal(kf_values_size(&values), 2);
-}
-
 TEST(an_error_carries_its_kind_and_field_path)
 {
     kf_err *err = kf_err_under(kf_fail(KF_DENIED, "no"), "key");
@@ -146,8 +103,6 @@ int main(void)
         cmocka_unit_test(any_bytes_survive_base64),
         cmocka_unit_test(text_stays_text_in_urls_and_log_lines),
         cmocka_unit_test(clipping_never_splits_a_character),
-        cmocka_unit_test(a_map_agrees_with_an_array_and_stays_in_order),
-        cmocka_unit_test(values_keep_nuls_in_keys_and_contents),
         cmocka_unit_test(an_error_carries_its_kind_and_field_path),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,5 +1,6 @@
 #include "check.h"
 
+#include "keyferry/base/clock.h"
 #include "keyferry/base/file.h"
 #include "keyferry/base/ration.h"
 #include "keyferry/base/thread.h"
@@ -71,6 +72,25 @@ static void dismiss(holder *self)
     pthread_join(self->thread, NULL);
 }
 
+static bool is_asleep(pid_t id)
+{
+    KF_AUTO(kf_str_free) char *path = kf_format("/proc/self/task/%d/stat", id);
+    KF_AUTO(kf_buf_clear) kf_buf text = { 0 };
+    assert_ok(kf_file_read(path, KF_KIB, &text));
+    return strstr(text.data, ") S ") != NULL;
+}
+
+/* Once the thread has gone as far as it can. */
+static bool has_gone_ahead(holder *self)
+{
+    int64_t deadline = kf_now() + KF_MINUTE;
+    while (self->id == 0 || !is_asleep(self->id)) {
+        assert_true(kf_now() < deadline);
+        sched_yield();
+    }
+    return sem_trywait(&self->granted) == 0;
+}
+
 TEST(a_tenant_at_its_worst_leaves_others_their_share_and_small_work_never_waits)
 {
     holder share, turn, waiter, neighbour, small;
@@ -82,29 +102,18 @@ TEST(a_tenant_at_its_worst_leaves_others_their_share_and_small_work_never_waits)
     dismiss(&small);
     dismiss(&neighbour);
     dismiss(&share);
-    assert_int_equal(sem_trywait(&waiter.granted), -1);
+    assert_false(has_gone_ahead(&waiter));
     dismiss(&turn);
     sem_wait(&waiter.granted);
     assert_true(waiter.has_turn);
     dismiss(&waiter);
 }
 
-static bool is_asleep(pid_t id)
-{
-    KF_AUTO(kf_str_free) char *path = kf_format("/proc/self/task/%d/stat", id);
-    KF_AUTO(kf_buf_clear) kf_buf text = { 0 };
-    assert_ok(kf_file_read(path, KF_KIB, &text));
-    return strstr(text.data, ") S ") != NULL;
-}
-
-/* Returns whether its write began, once the thread has gone as far as it can. */
+/* Returns whether its write began. */
 static bool start_writing(holder *self, const char *tenant, size_t bytes)
 {
     start_as(self, (holder){ tenant, bytes, .writes = true });
-    while (self->id == 0 || !is_asleep(self->id)) {
-        sched_yield();
-    }
-    return sem_trywait(&self->granted) == 0;
+    return has_gone_ahead(self);
 }
 
 TEST(the_large_writes_of_one_tenant_go_one_at_a_time_and_the_oldest_first)
@@ -122,7 +131,7 @@ TEST(the_large_writes_of_one_tenant_go_one_at_a_time_and_the_oldest_first)
     dismiss(&neighbour);
     dismiss(&first);
     sem_wait(&second.granted);
-    assert_int_equal(sem_trywait(&third.granted), -1);
+    assert_false(has_gone_ahead(&third));
     dismiss(&second);
     sem_wait(&third.granted);
     dismiss(&third);

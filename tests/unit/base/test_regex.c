@@ -30,9 +30,7 @@ static kf_span repeated(kf_buf *out, const char *before, const char *piece, size
                         const char *after)
 {
     kf_buf_add_str(out, before);
-    for (size_t i = 0; i < count; i++) {
-        kf_buf_add_str(out, piece);
-    }
+    add_times(out, piece, count);
     kf_buf_add_str(out, after);
     return kf_buf_span(out);
 }

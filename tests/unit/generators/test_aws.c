@@ -1,11 +1,10 @@
+#include "../providers/aws_rig.h"
 #include "running.h"
 
 #include "providers/aws/wire.h"
 
-#include <stdlib.h>
-
 #define ECR "ECRAuthorizationToken"
-#define STS "STSSessionToken"
+#define SESSION "STSSessionToken"
 #define KEY "{'name':'login','key':'token'}"
 #define KEYS                                                                \
     "'region':'eu-west-1','auth':{'secretRef':{'accessKeyIDSecretRef':" KEY \
@@ -18,13 +17,13 @@ static void serve_aws(rig *r)
     static const char *const variables[] = { "AWS_ECR_ENDPOINT", "AWS_ECR_PUBLIC_ENDPOINT",
                                              "AWS_STS_ENDPOINT" };
     for (size_t i = 0; i < KF_COUNT(variables); i++) {
-        setenv(variables[i], rig_text(r, "$URL/"), 1);
+        aws_set(r, variables[i], "$URL/");
     }
 }
 
 TEST(both_registries_give_a_login)
 {
-    RIG(r);
+    AWS_RIG(r);
     GENERATED(made);
     serve_aws(r);
     rig_on(r, "POST /", 200, "{'authorizationData':[" GRANT("QVdTOmE6Yg==") "]}");
@@ -53,7 +52,7 @@ TEST(half_a_reply_gives_no_keys)
         "{'authorizationData':[" GRANT("*") "]}",
         "{'authorizationData':[{'authorizationToken':'QVdTOmE=','proxyEndpoint':'r'}]}"
     };
-    RIG(r);
+    AWS_RIG(r);
     GENERATED(made);
     serve_aws(r);
     for (size_t i = 0; i < KF_COUNT(replies); i++) {
@@ -64,16 +63,16 @@ TEST(half_a_reply_gives_no_keys)
 
 TEST(ecr_has_a_host_of_its_own_form)
 {
+    AWS_RIG(r);
     const kf_aws_service ecr = { "ecr", .host_prefix = "api." };
     KF_AUTO(kf_buf_clear) kf_buf url = { 0 };
-    unsetenv("AWS_USE_FIPS_ENDPOINT");
     assert_ok(kf_aws_public_url(&url, &ecr, "cn-north-1"));
     assert_buf(&url, "https://api.ecr.cn-north-1.amazonaws.com.cn/");
 }
 
 TEST(a_session_passes_on_its_parameters)
 {
-    RIG(r);
+    AWS_RIG(r);
     GENERATED(made);
     serve_aws(r);
     rig_on(r, "POST /", 200,
@@ -81,7 +80,7 @@ TEST(a_session_passes_on_its_parameters)
            "<SessionToken>t</SessionToken><Expiration>2100-01-01T00:00:00Z</Expiration></"
            "Credentials></R>");
     assert_ok(generate(
-        r, STS,
+        r, SESSION,
         KEYS ",'requestParameters':{'sessionDuration':900,'serialNumber':'a/b','tokenCode':'012'}",
         &made));
     assert_keys(r, &made,
@@ -94,15 +93,17 @@ TEST(a_session_passes_on_its_parameters)
 
 TEST(a_session_needs_keys_that_the_consumer_may_have)
 {
-    RIG(r);
+    AWS_RIG(r);
     serve_aws(r);
-    assert_refused(r, STS, "'region':'eu-west-1','auth':{'jwt':{'serviceAccountRef':{'name':'a'}}}",
+    assert_refused(r, SESSION,
+                   "'region':'eu-west-1','auth':{'jwt':{'serviceAccountRef':{'name':'a'}}}",
                    "spec.auth.jwt: cannot be used");
-    assert_refused(r, STS, "'region':'eu-west-1'", "only a ClusterGenerator may");
+    assert_refused(r, SESSION, "'region':'eu-west-1'", "only a ClusterGenerator may");
     assert_refused(r, ECR, "'region':'a.b/'", "spec.region: is not the name of a region");
     KF_AUTO(kf_generator_free) kf_generator *generator = NULL;
     assert_ok(decode(r, "ClusterGenerator",
-                     "'kind':'" STS "','generator':{'stsSessionTokenSpec':{'region':'eu-west-1'}}",
+                     "'kind':'" SESSION
+                     "','generator':{'stsSessionTokenSpec':{'region':'eu-west-1'}}",
                      &generator));
 }
 

@@ -86,13 +86,6 @@ TEST(a_bad_path_says_where_and_quotes_nothing)
     }
 }
 
-static void repeat(kf_buf *out, const char *text, size_t times)
-{
-    for (size_t i = 0; i < times; i++) {
-        kf_buf_add_str(out, text);
-    }
-}
-
 TEST(each_limit_is_named)
 {
     static const struct {
@@ -107,15 +100,15 @@ TEST(each_limit_is_named)
         { "$", "..*..*..absent", 5, "limit of 256 MiB" },
     };
     KF_AUTO(kf_buf_clear) kf_buf deep = { 0 };
-    repeat(&deep, "[", KF_JSON_MAX_DEPTH);
+    add_times(&deep, "[", KF_JSON_MAX_DEPTH);
     kf_buf_add_byte(&deep, '"');
-    repeat(&deep, "padding ", 50000);
+    add_times(&deep, "padding ", 50000);
     kf_buf_add_byte(&deep, '"');
-    repeat(&deep, "]", KF_JSON_MAX_DEPTH);
+    add_times(&deep, "]", KF_JSON_MAX_DEPTH);
     for (size_t i = 0; i < KF_COUNT(cases); i++) {
         KF_AUTO(kf_buf_clear) kf_buf path = { 0 };
         kf_buf_add_str(&path, cases[i].start);
-        repeat(&path, cases[i].part, cases[i].times);
+        add_times(&path, cases[i].part, cases[i].times);
         kf_jsonpath_match match = { 0 };
         assert_fails(kf_jsonpath_find(kf_buf_span(&deep), kf_buf_span(&path), &match), KF_INVALID,
                      cases[i].error);

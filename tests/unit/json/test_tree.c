@@ -1,13 +1,6 @@
-#include "check.h"
+#include "json_check.h"
 #include "keyferry/json/tree.h"
 #include "quoted.h"
-
-static kf_json *parse(const char *text)
-{
-    kf_json *tree = NULL;
-    assert_ok(kf_json_parse(quoted_span(text), &tree));
-    return tree;
-}
 
 static void assert_prints(const kf_json *tree, const char *want)
 {
@@ -28,7 +21,7 @@ TEST(a_copy_prints_what_was_parsed)
         { "7", "7" },
     };
     for (size_t i = 0; i < KF_COUNT(cases); i++) {
-        KF_AUTO(kf_json_free) kf_json *tree = parse(cases[i].json);
+        KF_AUTO(kf_json_free) kf_json *tree = json_of(cases[i].json);
         KF_AUTO(kf_json_free) kf_json *copy = kf_json_copy(tree);
         assert_prints(copy, cases[i].want);
     }
@@ -51,7 +44,7 @@ TEST(what_cannot_be_a_tree_is_refused)
 TEST(readers_take_the_wrong_type_as_absent)
 {
     KF_AUTO(kf_json_free)
-    kf_json *tree = parse("{'m':{'s':'x','z':'a\\u0000b','n':7,'t':true,'o':null},'l':['s']}");
+    kf_json *tree = json_of("{'m':{'s':'x','z':'a\\u0000b','n':7,'t':true,'o':null},'l':['s']}");
     assert_string_equal(kf_json_get_str(tree, "m", "s"), "x");
     assert_string_equal(kf_json_get_str(tree, "m", "z"), "");
     assert_string_equal(kf_json_get_str(tree, "m", "n"), "");
@@ -74,7 +67,7 @@ TEST(readers_take_the_wrong_type_as_absent)
 
 TEST(edits_keep_the_place_of_a_member)
 {
-    KF_AUTO(kf_json_free) kf_json *tree = parse("{'a':1}");
+    KF_AUTO(kf_json_free) kf_json *tree = json_of("{'a':1}");
     kf_json_set(tree, "a", kf_json_new_int(INT64_MIN));
     kf_json_set_str(tree, "b", "text");
     kf_json_set_str(tree, "c", "\xff");
@@ -106,8 +99,8 @@ TEST(equality_ignores_only_the_order_of_members)
         { "9007199254740993", "9007199254740992", false },
     };
     for (size_t i = 0; i < KF_COUNT(cases); i++) {
-        KF_AUTO(kf_json_free) kf_json *a = parse(cases[i].a);
-        KF_AUTO(kf_json_free) kf_json *b = parse(cases[i].b);
+        KF_AUTO(kf_json_free) kf_json *a = json_of(cases[i].a);
+        KF_AUTO(kf_json_free) kf_json *b = json_of(cases[i].b);
         assert_int_equal(kf_json_equal(a, b), cases[i].equal);
         assert_int_equal(kf_json_equal(b, a), cases[i].equal);
         assert_false(kf_json_equal(a, NULL));

@@ -111,13 +111,6 @@ TEST(doubles_have_the_fewest_digits_in_each_style)
     }
 }
 
-static void add_copies(kf_buf *out, kf_span part, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        kf_buf_add(out, part);
-    }
-}
-
 TEST(a_small_text_cannot_grow_without_end)
 {
     static const struct {
@@ -135,7 +128,7 @@ TEST(a_small_text_cannot_grow_without_end)
     for (size_t i = 0; i < KF_COUNT(cases); i++) {
         KF_AUTO(kf_buf_clear) kf_buf text = { 0 };
         kf_buf_add(&text, quoted_span(cases[i].before));
-        add_copies(&text, quoted_span(cases[i].part), cases[i].count);
+        add_times(&text, quoted_span(cases[i].part).data, cases[i].count);
         kf_buf_add(&text, quoted_span(cases[i].after));
         KF_AUTO(kf_buf_clear) kf_buf out = { 0 };
         assert_fails(kf_json_write_canonical(&out, kf_buf_span(&text), 0),
@@ -153,8 +146,8 @@ TEST(a_long_string_is_escaped_throughout)
     KF_AUTO(kf_buf_clear) kf_buf out = { 0 };
     kf_buf_add_byte(&want, '"');
     for (size_t run = 4095; run <= 4097; run++) {
-        add_copies(&text, KF_SPAN("<"), run);
-        add_copies(&want, KF_SPAN("\\u003c"), run);
+        add_times(&text, "<", run);
+        add_times(&want, "\\u003c", run);
         kf_buf_add_str(&text, "é\n");
         kf_buf_add_str(&want, "é\\n");
     }

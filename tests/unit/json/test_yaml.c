@@ -132,13 +132,6 @@ TEST(an_error_gives_the_place_and_never_the_text)
     }
 }
 
-static void repeat(kf_buf *out, const char *text, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        kf_buf_add_str(out, text);
-    }
-}
-
 TEST(size_and_depth_are_limited)
 {
     static const struct {
@@ -158,9 +151,9 @@ TEST(size_and_depth_are_limited)
     for (size_t i = 0; i < KF_COUNT(cases); i++) {
         KF_AUTO(kf_buf_clear) kf_buf text = { 0 };
         kf_buf_add_str(&text, cases[i].start);
-        repeat(&text, cases[i].open, cases[i].count);
+        add_times(&text, cases[i].open, cases[i].count);
         kf_buf_add_str(&text, cases[i].middle);
-        repeat(&text, cases[i].close, cases[i].count);
+        add_times(&text, cases[i].close, cases[i].count);
         kf_buf_add_str(&text, cases[i].end);
         KF_AUTO(kf_json_free) kf_json *tree = NULL;
         assert_fails(kf_yaml_parse(kf_buf_span(&text), &tree),

@@ -1,27 +1,24 @@
 #include "scripted_api.h"
 
+#include "scratch_folder.h"
+
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 const kf_resource widgets = { "example.test/v1", "Widget", "widgets", true };
 
 static kf_kube_config *config_for(const scripted_server *server)
 {
-    char path[] = P_tmpdir "/keyferry-kubeconfig-XXXXXX";
-    int file = mkstemp(path);
-    assert_true(file >= 0);
-    dprintf(file,
-            "current-context: test\n"
-            "contexts: [{name: test, context: {cluster: test, user: test}}]\n"
-            "clusters: [{name: test, cluster: {server: \"%s\"}}]\n"
-            "users: [{name: test, user: {}}]\n",
-            scripted_server_url(server));
-    close(file);
+    KF_AUTO(scratch_folder_clear) scratch_folder folder = scratch_folder_new();
+    const char *path =
+        scratch_write(&folder, "config",
+                      "current-context: test\n"
+                      "contexts: [{name: test, context: {cluster: test, user: test}}]\n"
+                      "clusters: [{name: test, cluster: {server: \"%s\"}}]\n"
+                      "users: [{name: test, user: {}}]\n",
+                      scripted_server_url(server));
     kf_kube_config *config = NULL;
-    kf_err *err = kf_kube_config_load(&(kf_kube_config_options){ .kubeconfig = path }, &config);
-    unlink(path);
-    assert_ok(err);
+    assert_ok(kf_kube_config_load(&(kf_kube_config_options){ .kubeconfig = path }, &config));
     return config;
 }
 

@@ -111,7 +111,7 @@ TEST(only_known_pages_are_served_and_only_to_small_reads)
     assert_int_equal(f.reply.status, 413);
 }
 
-TEST(a_long_page_comes_whole_each_time_on_one_connection)
+TEST(a_long_page_comes_whole_each_time)
 {
     KF_AUTO(finish) running site = { 0 };
     start(&site, "127.0.0.1");
@@ -234,7 +234,7 @@ int main(void)
     fixture_init();
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_known_pages_are_served_and_only_to_small_reads),
-        cmocka_unit_test(a_long_page_comes_whole_each_time_on_one_connection),
+        cmocka_unit_test(a_long_page_comes_whole_each_time),
         cmocka_unit_test(a_long_page_in_http_1_0_ends_with_its_connection),
         cmocka_unit_test(a_client_that_leaves_or_stalls_in_a_long_page_holds_up_nothing),
         cmocka_unit_test(a_bare_port_listens_on_every_family_that_the_machine_has),

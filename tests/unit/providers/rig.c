@@ -3,6 +3,7 @@
 #include "keyferry/base/encoding.h"
 #include "providers/state.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 typedef struct route {
@@ -210,16 +211,28 @@ void rig_await_callers(rig *r, const kf_store *store, size_t count)
 {
     KF_AUTO(kf_session_leave) kf_session *session = NULL;
     assert_ok(kf_session_require(r->sessions, store, "shop", &session));
+    int64_t deadline = kf_now() + KF_MINUTE;
     /* The store and this function are users too. */
     while (users_of(session) < count + 2) {
+        assert_true(kf_now() < deadline);
         kf_sleep(NULL, KF_MILLISECOND);
     }
+}
+
+/* Loopback is never proxied. A call to a provider's default endpoint goes nowhere. */
+static void start_fenced(void)
+{
+    setenv("HTTPS_PROXY", CLOSED, 1);
+    setenv("HTTP_PROXY", CLOSED, 1);
+    unsetenv("NO_PROXY");
+    unsetenv("no_proxy");
+    kf_http_init();
 }
 
 rig *rig_new(rig_options options)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, kf_http_init);
+    pthread_once(&once, start_fenced);
     rig *r = kf_alloc(sizeof *r);
     pthread_mutex_init(&r->lock, NULL);
     pthread_cond_init(&r->released, NULL);
@@ -314,6 +327,21 @@ kf_err *rig_find(rig *r, const kf_store *store, const char *criteria, kf_buf *ma
     kf_err *err = kf_fetch_matches(fetch, store, &find, &found);
     show(matches, &found);
     return err;
+}
+
+kf_err *rig_push(rig *r, const kf_store *store, kf_push_target target, const char *secret_key,
+                 kf_span value)
+{
+    KF_AUTO(kf_values_clear) kf_values data = { 0 };
+    kf_values_set(&data, KF_SPAN("k"), value);
+    const kf_values none = { 0 };
+    const kf_push request = { target, secret_key, &data, &none, &none, "Opaque" };
+    return kf_sessions_push(r->sessions, store, store->meta.namespace, &request);
+}
+
+const kf_json *rig_push_metadata(rig *r, const char *spec)
+{
+    return spec ? rig_json(r, rig_text(r, "{" PUSH_ENVELOPE ",'spec':{%s}}", spec)) : NULL;
 }
 
 kf_err *rig_validate(rig *r, const kf_store *store, kf_verdict expected)

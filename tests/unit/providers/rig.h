@@ -7,6 +7,10 @@
 #include "keyferry/providers/sessions.h"
 #include "scripted_server.h"
 
+#define CLOSED "http://127.0.0.1:1"
+#define PUSH_ENVELOPE \
+    "'apiVersion':'kubernetes.external-secrets.io/v1alpha1','kind':'PushSecretMetadata'"
+
 #define LOGIN "POST /v1/auth/approle/login"
 #define LOOKUP "GET /v1/auth/token/lookup-self"
 #define REVOKE "POST /v1/auth/token/revoke-self"
@@ -82,6 +86,10 @@ KF_MUST_USE kf_err *rig_read(rig *r, const kf_store *store, const char *key);
 /* These write "key=value;" for each result. */
 KF_MUST_USE kf_err *rig_members(rig *r, const kf_store *store, kf_remote_ref ref, kf_buf *members);
 KF_MUST_USE kf_err *rig_find(rig *r, const kf_store *store, const char *criteria, kf_buf *matches);
+/* The source Secret has the one key "k". */
+KF_MUST_USE kf_err *rig_push(rig *r, const kf_store *store, kf_push_target target,
+                             const char *secret_key, kf_span value);
+const kf_json *rig_push_metadata(rig *r, const char *spec); /* NULL for none. */
 KF_MUST_USE kf_err *rig_validate(rig *r, const kf_store *store, kf_verdict expected);
 
 /* A read on a thread of its own. */

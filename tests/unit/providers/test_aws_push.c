@@ -78,21 +78,9 @@ typedef struct {
 
 static kf_err *push(rig *r, const kf_store *store, entry item)
 {
-    KF_AUTO(kf_values_clear) kf_values data = { 0 };
-    const kf_values none = { 0 };
-    kf_values_set(&data, KF_SPAN("k"), kf_span_of(item.value));
-    const kf_json *metadata =
-        rig_json(r, rig_text(r,
-                             "{'apiVersion':'kubernetes.external-secrets.io/v1alpha1',"
-                             "'kind':'PushSecretMetadata','spec':{%s}}",
-                             item.spec ? item.spec : ""));
-    const kf_push order = { { item.key, item.property ? item.property : "", metadata },
-                            item.whole ? "" : "k",
-                            &data,
-                            &none,
-                            &none,
-                            "Opaque" };
-    return kf_sessions_push(r->sessions, store, "shop", &order);
+    const kf_push_target target = { item.key, item.property ? item.property : "",
+                                    rig_push_metadata(r, item.spec ? item.spec : "") };
+    return rig_push(r, store, target, item.whole ? "" : "k", kf_span_of(item.value));
 }
 
 static void remove_key(rig *r, const kf_store *store, const char *key)

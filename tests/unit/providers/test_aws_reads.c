@@ -4,6 +4,7 @@
 
 #define ABSENT_SECRET REFUSAL("ResourceNotFoundException")
 #define LISTED(name, rest) "{'Name':'" name "','ARN':'arn:" name "'" rest "}"
+#define TAGS(list) ",'Tags':[" list "]"
 #define TAG(key, value) "{'Key':'" key "','Value':'" value "'}"
 
 TEST(only_the_services_own_word_is_not_found)
@@ -102,32 +103,19 @@ TEST(find_reads_only_exact_matches_and_skips_what_has_vanished)
 {
     AWS_RIG(r);
     aws_then(r, 200, "{'SecretList':[],'NextToken':'next'}");
-    aws_then(
-        r, 200,
-        "{'NextToken':null,'SecretList':[" LISTED("p/a", ",'Tags':[" TAG("t", "!x") "]") "," LISTED(
-            "p/gone",
-            ",'Tags':[" TAG(
-                "t",
-                "!x") "]") "," LISTED("p/longer",
-                                      ",'Tags':[" TAG(
-                                          "t",
-                                          "!xy") "]") "," LISTED("p/unpaired",
-                                                                 ",'Tags':[" TAG("t", "y") "," TAG(
-                                                                     "u",
-                                                                     "!x") "]") "," LISTED("p/"
-                                                                                           "delete"
-                                                                                           "d",
-                                                                                           ",'"
-                                                                                           "Deleted"
-                                                                                           "Date':"
-                                                                                           "1.5E9,'"
-                                                                                           "Tags':"
-                                                                                           "[" TAG(
-                                                                                               "t",
-                                                                                               "!x") "]") "," LISTED("P/elsewhere",
-                                                                                                                     ",'Tags':[" TAG(
-                                                                                                                         "t",
-                                                                                                                         "!x") "]") "]}");
+    static const char *const listed[] = {
+        LISTED("p/a", TAGS(TAG("t", "!x"))),
+        LISTED("p/gone", TAGS(TAG("t", "!x"))),
+        LISTED("p/longer", TAGS(TAG("t", "!xy"))),
+        LISTED("p/unpaired", TAGS(TAG("t", "y") "," TAG("u", "!x"))),
+        LISTED("p/deleted", ",'DeletedDate':1.5E9" TAGS(TAG("t", "!x"))),
+        LISTED("P/elsewhere", TAGS(TAG("t", "!x"))),
+    };
+    const char *page = listed[0];
+    for (size_t i = 1; i < KF_COUNT(listed); i++) {
+        page = rig_text(r, "%s,%s", page, listed[i]);
+    }
+    aws_then(r, 200, rig_text(r, "{'NextToken':null,'SecretList':[%s]}", page));
     aws_then(r, 200,
              "{'SecretValues':[" LISTED("p/a", ",'SecretString':'1'") "," LISTED(
                  "unasked", ",'SecretString':'2'") "]}");

@@ -25,7 +25,6 @@
 #define ERROR(code) "{'error':{'code':'" code "'}}"
 #define OURS "'tags':{'managed-by':'external-secrets'}"
 #define ENABLED "'attributes':{'enabled':true}"
-#define CLOSED "http://127.0.0.1:1"
 
 /* Every endpoint that the provider could reach by default is then the rig's server. */
 static const kf_store *store_with(rig *r, const char *namespace, const char *members)
@@ -330,7 +329,7 @@ TEST(a_find_is_whole_or_fails)
     for (size_t i = 0; i < KF_COUNT(cases); i++) {
         rig_on(r, "GET /secrets?p=2", 200, cases[i].last_page);
         KF_AUTO(kf_buf_clear) kf_buf matches = { 0 };
-        kf_err *err = rig_find(r, store, "{'name':{'regexp':'.'}}", &matches);
+        kf_err *err = rig_find(r, store, "{'name':'.'}", &matches);
         if (cases[i].error != NULL) {
             assert_fails(err, KF_INVALID, cases[i].error);
         } else {
@@ -343,16 +342,7 @@ TEST(a_find_is_whole_or_fails)
 static kf_err *push_bytes(rig *r, const kf_store *store, const char *key, kf_span value,
                           const char *spec)
 {
-    KF_AUTO(kf_values_clear) kf_values data = { 0 };
-    kf_values_set(&data, KF_SPAN("k"), value);
-    const kf_json *metadata =
-        rig_json(r, rig_text(r,
-                             "{'apiVersion':'kubernetes.external-secrets.io/v1alpha1',"
-                             "'kind':'PushSecretMetadata','spec':{%s}}",
-                             spec));
-    const kf_values none = { 0 };
-    const kf_push request = { { key, "", metadata }, "k", &data, &none, &none, "Opaque" };
-    return kf_sessions_push(r->sessions, store, "shop", &request);
+    return rig_push(r, store, (kf_push_target){ key, "", rig_push_metadata(r, spec) }, "k", value);
 }
 
 static kf_err *push(rig *r, const kf_store *store, const char *key, const char *value,
@@ -586,11 +576,7 @@ TEST(only_what_is_marked_is_deleted)
 
 int main(void)
 {
-    setenv("HTTPS_PROXY", CLOSED, 1);
-    setenv("HTTP_PROXY", CLOSED, 1);
     setenv("MSI_ENDPOINT", CLOSED, 1);
-    unsetenv("NO_PROXY");
-    unsetenv("no_proxy");
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_store_that_cannot_work_says_what_to_fix),
         cmocka_unit_test(the_token_is_for_the_vaults_own_cloud),

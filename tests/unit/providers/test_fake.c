@@ -65,11 +65,7 @@ TEST(the_store_chooses_its_verdict)
 
 static kf_err *push(rig *r, const kf_store *store, const char *key, const char *value)
 {
-    KF_AUTO(kf_values_clear) kf_values data = { 0 };
-    kf_values_set(&data, KF_SPAN("k"), kf_span_of(value));
-    const kf_values none = { 0 };
-    return kf_sessions_push(r->sessions, store, "shop",
-                            &(kf_push){ { key, "" }, "k", &data, &none, &none, "" });
+    return rig_push(r, store, (kf_push_target){ key, "" }, "k", kf_span_of(value));
 }
 
 TEST(a_pushed_value_stays_with_its_own_store)

@@ -21,18 +21,8 @@ static const kf_store *store_holding(rig *r, const char *secret, const char *lat
 static kf_err *push(rig *r, const kf_store *store, const char *property, const char *spec,
                     const char *value)
 {
-    KF_AUTO(kf_values_clear) kf_values data = { 0 };
-    kf_values_set(&data, KF_SPAN("k"), kf_span_of(value));
-    const kf_values none = { 0 };
-    kf_push request = { { "db", property }, "k", &data, &none, &none, "Opaque" };
-    if (spec != NULL) {
-        request.target.metadata =
-            rig_json(r, rig_text(r,
-                                 "{'apiVersion':'kubernetes.external-secrets.io/v1alpha1',"
-                                 "'kind':'PushSecretMetadata','spec':{%s}}",
-                                 spec));
-    }
-    return kf_sessions_push(r->sessions, store, "shop", &request);
+    const kf_push_target target = { "db", property, rig_push_metadata(r, spec) };
+    return rig_push(r, store, target, "k", kf_span_of(value));
 }
 
 static size_t writes(rig *r)

@@ -16,9 +16,7 @@
     "{'kind':'Secret','type':'Opaque','metadata':{'namespace':'far','name':'db'," \
     "'uid':'u','resourceVersion':'7'" metadata "},'data':{" data "}}"
 #define MISSING "{'kind':'Status','reason':'NotFound','details':{'kind':'secrets','name':'db'}}"
-#define METADATA(spec)                               \
-    "{'apiVersion':'kubernetes.external-secrets.io/" \
-    "v1alpha1','kind':'PushSecretMetadata','spec':{" spec "}}"
+#define METADATA(spec) "{" PUSH_ENVELOPE ",'spec':{" spec "}}"
 
 /* Its keys hold {"h":"<db>","n":1.50} and "v". */
 #define SAMPLE                                                       \

@@ -55,6 +55,7 @@ TEST(every_provider_selects_the_same_from_a_narrowed_payload)
 {
     static const char *const providers[] = { "aws",        "fake",    "gcpsm",
                                              "kubernetes", "openBao", "vault" };
+    size_t tested = 0;
     for (size_t i = 0; i < KF_COUNT(providers); i++) {
         const kf_provider *provider = NULL;
         kf_err_ignore(kf_provider_named(providers[i], &provider));
@@ -72,7 +73,9 @@ TEST(every_provider_selects_the_same_from_a_narrowed_payload)
         }
         /* A build may leave a provider out. */
         assert_true(provider == NULL || found > 200);
+        tested += provider != NULL;
     }
+    assert_true(tested > 0);
 }
 
 int main(void)

@@ -53,9 +53,6 @@ typedef struct {
     const char *format;
 } settings;
 
-#define ENVELOPE \
-    "'apiVersion':'kubernetes.external-secrets.io/v1alpha1','kind':'PushSecretMetadata'"
-
 TEST(push_metadata_needs_its_envelope_and_known_fields)
 {
     static const kf_field fields[] = {
@@ -65,8 +62,8 @@ TEST(push_metadata_needs_its_envelope_and_known_fields)
         const char *metadata, *format, *error;
     } cases[] = {
         { NULL, "binary" },
-        { "{" ENVELOPE ",'spec':{'format':'string'}}", "string" },
-        { "{" ENVELOPE ",'spec':{'colour':1}}", NULL, "metadata.spec.colour: is not a field" },
+        { "{" PUSH_ENVELOPE ",'spec':{'format':'string'}}", "string" },
+        { "{" PUSH_ENVELOPE ",'spec':{'colour':1}}", NULL, "metadata.spec.colour: is not a field" },
         { "{'spec':{}}", NULL, "metadata.apiVersion: is required" },
     };
     RIG(r);

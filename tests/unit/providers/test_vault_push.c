@@ -1,3 +1,4 @@
+#include "long_json.h"
 #include "rig.h"
 
 #define METADATA "GET /v1/kv/metadata/db"
@@ -17,15 +18,10 @@ static const kf_store *store_holding(rig *r, const char *metadata, const char *d
     return rig_store(r, "shop", VAULT(TOKEN_AUTH));
 }
 
-/* The source Secret has the one key "k". */
 static kf_err *push(rig *r, const kf_store *store, const char *secret_key, const char *property,
                     const char *value)
 {
-    KF_AUTO(kf_values_clear) kf_values data = { 0 };
-    kf_values_set(&data, KF_SPAN("k"), kf_span_of(value));
-    const kf_values none = { 0 };
-    const kf_push request = { { "db", property }, secret_key, &data, &none, &none, "Opaque" };
-    return kf_sessions_push(r->sessions, store, store->meta.namespace, &request);
+    return rig_push(r, store, (kf_push_target){ "db", property }, secret_key, kf_span_of(value));
 }
 
 static kf_err *remove_db(rig *r, const kf_store *store, const char *property)
@@ -252,13 +248,8 @@ TEST(namespaces_share_no_turn_where_the_server_is_not_known)
 TEST(a_secret_of_too_many_values_is_not_edited)
 {
     RIG(r);
-    KF_AUTO(kf_buf_clear) kf_buf body = { 0 };
-    kf_buf_add_str(&body, "{'data':{'a':[0");
-    for (int i = 0; i < KF_JSON_MAX_TENANT_NODES; i++) {
-        kf_buf_add_str(&body, ",0");
-    }
-    kf_buf_add_str(&body, "]}}");
-    rig_on(r, "GET /v1/kv/db", 200, body.data);
+    rig_on(r, "GET /v1/kv/db", 200,
+           rig_text(r, "{'data':{'a':%s}}", array_of_zeros(r, KF_JSON_MAX_TENANT_NODES + 1)));
     const kf_store *store = rig_store(r, "shop", VAULT("'version':'v1'," TOKEN_AUTH));
     assert_fails(kf_sessions_remove(r->sessions, store, "shop",
                                     &(kf_push_target){ .key = "db", .property = "a" }),

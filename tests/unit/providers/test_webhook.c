@@ -193,11 +193,7 @@ TEST(a_bad_store_names_its_field)
 
 static kf_err *push(rig *r, const kf_store *store, const char *key, const char *secret_key)
 {
-    KF_AUTO(kf_values_clear) kf_values data = { 0 };
-    kf_values_set(&data, KF_SPAN("k"), KF_SPAN("<v>"));
-    const kf_values none = { 0 };
-    const kf_push request = { { key, "" }, secret_key, &data, &none, &none, "Opaque" };
-    return kf_sessions_push(r->sessions, store, "shop", &request);
+    return rig_push(r, store, (kf_push_target){ key, "" }, secret_key, KF_SPAN("<v>"));
 }
 
 TEST(a_push_sends_the_value_or_the_rendered_body)

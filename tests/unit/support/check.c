@@ -28,3 +28,10 @@ uint32_t seeded_below(uint64_t *seed, uint32_t bound)
     *seed = *seed * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
     return (uint32_t)(*seed >> 33) % bound;
 }
+
+void add_times(kf_buf *out, const char *piece, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        kf_buf_add_str(out, piece);
+    }
+}

@@ -24,5 +24,6 @@
 void check_outcome(kf_err *err, kf_kind kind, const char *part, const char *file, int line);
 void check_span(kf_span got, kf_span want, const char *file, int line);
 
+void add_times(kf_buf *out, const char *piece, size_t count);
 /* A repeatable stream of numbers below `bound`, for property tests. */
 uint32_t seeded_below(uint64_t *seed, uint32_t bound);

@@ -2,13 +2,6 @@
 
 #include "keyferry/json/write.h"
 
-kf_json *json_of(const char *single_quoted)
-{
-    kf_json *tree = NULL;
-    assert_ok(kf_json_parse(quoted_span(single_quoted), &tree));
-    return tree;
-}
-
 const char *listed(const kf_values *values)
 {
     KF_AUTO(kf_buf_clear) kf_buf text = { 0 };

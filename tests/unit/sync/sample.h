@@ -1,7 +1,7 @@
 /* An ExternalSecret named ns/app, generation 1, on a store whose every key holds the same text. */
 #pragma once
 
-#include "check.h"
+#include "json_check.h"
 #include "quoted.h"
 
 #include "keyferry/sync/plan.h"
@@ -26,5 +26,4 @@ void sample_init(sample *s, const char *spec, const char *remote);
 void sample_clear(sample *s);
 kf_err *sample_render(sample *s);
 
-kf_json *json_of(const char *single_quoted);
 const char *listed(const kf_values *values); /* "a=1 b=2"; lives until the program ends. */

@@ -179,6 +179,7 @@ TEST(entries_that_no_status_could_hold_are_refused)
     assert_buf(&s.refusals, "the keys and metadata of the entries are over the limit of 512 KiB;");
 }
 
+/* Work that multiplied entries by keys would be refused. */
 TEST(a_few_entries_of_a_large_source_stay_within_the_cpu_limit)
 {
     KF_AUTO(kf_buf_clear) kf_buf entries = { 0 };

@@ -61,59 +61,38 @@ TEST(must_to_date_refuses_what_does_not_fit)
     assert_calls(cases, NULL);
 }
 
+#define WITH_TIME(body) \
+    "{{ with toDate `2006-01-02 15:04:05` `2025-03-29 07:08:09.012` }}" body "{{ end }}"
+
 TEST(a_time_has_gos_methods)
 {
     static const call_case cases[] = {
-        { "{{ with toDate `2006-01-02 15:04:05` `2025-03-29 07:08:09.012` }}{{ list .Year .Month "
-          ".Day .YearDay .Weekday }}{{ end }}",
+        { WITH_TIME("{{ list .Year .Month .Day .YearDay .Weekday }}"),
           "[2025 March 29 88 Saturday]" },
-        { "{{ with toDate `2006-01-02 15:04:05` `2025-03-29 07:08:09.012` }}{{ list .Hour .Minute "
-          ".Second .Nanosecond }}{{ end }}",
-          "[7 8 9 12000000]" },
-        { "{{ with toDate `2006-01-02 15:04:05` `2025-03-29 07:08:09.012` }}{{ list .Unix "
-          ".UnixMilli .UnixMicro .UnixNano }}{{ end }}",
+        { WITH_TIME("{{ list .Hour .Minute .Second .Nanosecond }}"), "[7 8 9 12000000]" },
+        { WITH_TIME("{{ list .Unix .UnixMilli .UnixMicro .UnixNano }}"),
           "[1743228489 1743228489012 1743228489012000 1743228489012000000]" },
-        { "{{ with toDate `2006-01-02 15:04:05` `2025-03-29 07:08:09.012` }}{{ .UTC }}, {{ "
-          ".UTC.Local.String }}{{ end }}",
+        { WITH_TIME("{{ .UTC }}, {{ .UTC.Local.String }}"),
           "2025-03-29 06:08:09.012 +0000 UTC, 2025-03-29 07:08:09.012 +0100 CET" },
-        { "{{ with toDate `2006-01-02 15:04:05` `2025-03-29 07:08:09.012` }}{{ .AddDate 0 0 1 }}, "
-          "{{ .Add 86400000000000 }}{{ end }}",
+        { WITH_TIME("{{ .AddDate 0 0 1 }}, {{ .Add 86400000000000 }}"),
           "2025-03-30 07:08:09.012 +0200 CEST, 2025-03-30 08:08:09.012 +0200 CEST" },
-        { "{{ with toDate `2006-01-02 15:04:05` `2025-03-29 07:08:09.012` }}{{ (.AddDate -2 -1 "
-          "0).Format `2006-01-02` }}{{ end }}",
-          "2023-03-01" },
-        { "{{ with toDate `2006-01-02 15:04:05` `2025-03-29 07:08:09.012` }}{{ .Truncate "
-          "3600000000000 }}, {{ .Round 900000000000 }}{{ end }}",
+        { WITH_TIME("{{ (.AddDate -2 -1 0).Format `2006-01-02` }}"), "2023-03-01" },
+        { WITH_TIME("{{ .Truncate 3600000000000 }}, {{ .Round 900000000000 }}"),
           "2025-03-29 07:00:00 +0100 CET, 2025-03-29 07:15:00 +0100 CET" },
-        { "{{ with toDate `2006-01-02 15:04:05` `2025-03-29 07:08:09.012` }}{{ list (.Before now) "
-          "(.After now) (.Equal .UTC) (eq . .UTC) }}{{ end }}",
+        { WITH_TIME("{{ list (.Before now) (.After now) (.Equal .UTC) (eq . .UTC) }}"),
           "[true false true false]" },
-        { "{{ with toDate `2006-01-02 15:04:05` `2025-03-29 07:08:09.012` }}{{ list (.Compare now) "
-          ".IsZero (toDate `1` ``).IsZero }}{{ end }}",
+        { WITH_TIME("{{ list (.Compare now) .IsZero (toDate `1` ``).IsZero }}"),
           "[-1 false true]" },
-        { "{{ with toDate `2006-01-02 15:04:05` `2025-03-29 07:08:09.012` }}{{ list .IsDST "
-          "(.AddDate 0 1 0).IsDST .UTC.Location.String }}{{ end }}",
+        { WITH_TIME("{{ list .IsDST (.AddDate 0 1 0).IsDST .UTC.Location.String }}"),
           "[false true UTC]" },
-        { "{{ with toDate `2006-01-02 15:04:05` `2025-03-29 07:08:09.012` }}{{ (.UTC.In "
-          ".Location).Hour }}{{ end }}",
-          "7" },
-        { "{{ with toDate `2006-01-02 15:04:05` `2025-03-29 07:08:09.012` }}{{ printf `%02d %s` "
-          ".Month .Weekday }}{{ end }}",
-          "03 Saturday" },
-        { "{{ with toDate `2006-01-02 15:04:05` `2025-03-29 07:08:09.012` }}{{ list .Month.String "
-          ".Weekday.String }}{{ end }}",
-          "[March Saturday]" },
-        { "{{ with toDate `2006-01-02 15:04:05` `2025-03-29 07:08:09.012` }}{{ list . .Month | "
-          "toJson }}{{ end }}",
-          "[\"2025-03-29T07:08:09.012+01:00\",3]" },
-        { "{{ with toDate `2006-01-02 15:04:05` `2025-03-29 07:08:09.012` }}{{ unixEpoch . | quote "
-          "}}{{ end }}",
-          "\"1743228489\"" },
-        { "{{ with toDate `2006-01-02 15:04:05` `2025-03-29 07:08:09.012` }}{{ dateModify `-1.5h` "
-          ". }}, {{ date_modify `1w` . }}{{ end }}",
+        { WITH_TIME("{{ (.UTC.In .Location).Hour }}"), "7" },
+        { WITH_TIME("{{ printf `%02d %s` .Month .Weekday }}"), "03 Saturday" },
+        { WITH_TIME("{{ list .Month.String .Weekday.String }}"), "[March Saturday]" },
+        { WITH_TIME("{{ list . .Month | toJson }}"), "[\"2025-03-29T07:08:09.012+01:00\",3]" },
+        { WITH_TIME("{{ unixEpoch . | quote }}"), "\"1743228489\"" },
+        { WITH_TIME("{{ dateModify `-1.5h` . }}, {{ date_modify `1w` . }}"),
           "2025-03-29 05:38:09.012 +0100 CET, 2025-03-29 07:08:09.012 +0100 CET" },
-        { "{{ with toDate `2006-01-02 15:04:05` `2025-03-29 07:08:09.012` }}{{ mustDateModify "
-          "`1ms` . | must_date_modify `1m` }}{{ end }}",
+        { WITH_TIME("{{ mustDateModify `1ms` . | must_date_modify `1m` }}"),
           "2025-03-29 07:09:09.013 +0100 CET" },
         { "{{ mustDateModify `1w` now }}", .error = "not a duration" },
         { "{{ dateModify `1h` `2025` }}", .error = "needs a time" },
@@ -124,21 +103,19 @@ TEST(a_time_has_gos_methods)
     assert_calls(cases, NULL);
 }
 
+#define WITH_DURATION(body) \
+    "{{ with (toDate `5` `0`).Sub (toDate `4:5` `1:30.25`) }}" body "{{ end }}"
+
 TEST(durations_have_gos_methods_and_forms)
 {
     static const call_case cases[] = {
-        { "{{ with (toDate `5` `0`).Sub (toDate `4:5` `1:30.25`) }}{{ . }} {{ .Abs.String }} {{ "
-          "toJson . }}{{ end }}",
+        { WITH_DURATION("{{ . }} {{ .Abs.String }} {{ toJson . }}"),
           "-1m30.25s 1m30.25s -90250000000" },
-        { "{{ with (toDate `5` `0`).Sub (toDate `4:5` `1:30.25`) }}{{ list .Hours .Minutes "
-          ".Seconds }}{{ end }}",
+        { WITH_DURATION("{{ list .Hours .Minutes .Seconds }}"),
           "[-0.025069444444444443 -1.5041666666666667 -90.25]" },
-        { "{{ with (toDate `5` `0`).Sub (toDate `4:5` `1:30.25`) }}{{ list .Milliseconds "
-          ".Microseconds .Nanoseconds }}{{ end }}",
+        { WITH_DURATION("{{ list .Milliseconds .Microseconds .Nanoseconds }}"),
           "[-90250 -90250000 -90250000000]" },
-        { "{{ with (toDate `5` `0`).Sub (toDate `4:5` `1:30.25`) }}{{ .Round 60000000000 }} {{ "
-          ".Truncate 60000000000 }}{{ end }}",
-          "-2m0s -1m0s" },
+        { WITH_DURATION("{{ .Round 60000000000 }} {{ .Truncate 60000000000 }}"), "-2m0s -1m0s" },
         { "{{ now.Sub (toDate `2006` `1000`) }}", "2562047h47m16.854775807s" },
         { "{{ list (duration `+3601`) (duration (add 1 1)) (duration 2) (duration ` 2`) }}",
           "[1h0m1s 2s 0s 0s]" },

@@ -7,13 +7,6 @@
 #define CYCLE "{{ $d := dict }}{{ $_ := set $d \"d\" $d }}"
 #define TWO_CYCLES CYCLE "{{ $e := dict }}{{ $_ := set $e \"d\" $e }}"
 
-static void add_times(kf_buf *text, const char *piece, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        kf_buf_add_str(text, piece);
-    }
-}
-
 static void assert_verdict(const char *text, const char *refusal)
 {
     KF_AUTO(kf_buf_clear) kf_buf out = { 0 };

@@ -1,20 +1,18 @@
 #include "calls.h"
 
+#define PARTS_OF(path) \
+    "{{ $p := `" path "` }}{{ base $p }}|{{ dir $p }}|{{ ext $p }}|{{ isAbs $p }}"
+
 TEST(paths_are_taken_apart_as_text)
 {
     static const call_case cases[] = {
-        { "{{ $p := `/run/keys/id.pem.bak` }}{{ base $p }}|{{ dir $p }}|{{ ext $p }}|{{ isAbs $p "
-          "}}",
-          "id.pem.bak|/run/keys|.bak|true" },
-        { "{{ $p := `a.d/b` }}{{ base $p }}|{{ dir $p }}|{{ ext $p }}|{{ isAbs $p }}",
-          "b|a.d||false" },
-        { "{{ $p := `a/b.c//` }}{{ base $p }}|{{ dir $p }}|{{ ext $p }}|{{ isAbs $p }}",
-          "b.c|a/b.c||false" },
-        { "{{ $p := `//` }}{{ base $p }}|{{ dir $p }}|{{ ext $p }}|{{ isAbs $p }}", "/|/||true" },
-        { "{{ $p := `` }}{{ base $p }}|{{ dir $p }}|{{ ext $p }}|{{ isAbs $p }}", ".|.||false" },
-        { "{{ $p := `x.` }}{{ base $p }}|{{ dir $p }}|{{ ext $p }}|{{ isAbs $p }}",
-          "x.|.|.|false" },
-        { "{{ $p := `/x` }}{{ base $p }}|{{ dir $p }}|{{ ext $p }}|{{ isAbs $p }}", "x|/||true" },
+        { PARTS_OF("/run/keys/id.pem.bak"), "id.pem.bak|/run/keys|.bak|true" },
+        { PARTS_OF("a.d/b"), "b|a.d||false" },
+        { PARTS_OF("a/b.c//"), "b.c|a/b.c||false" },
+        { PARTS_OF("//"), "/|/||true" },
+        { PARTS_OF(""), ".|.||false" },
+        { PARTS_OF("x."), "x.|.|.|false" },
+        { PARTS_OF("/x"), "x|/||true" },
     };
     assert_calls(cases, NULL);
 }
