@@ -6,18 +6,11 @@ from lab.faults import NO_RETRIES
 from lab.http import Reply
 from lab.leaks import leaks, marker
 from lab.manifests import entry, extract
-from lab.rows import ODD_KEYS, ROWS
+from lab.rows import BYTES, ODD_KEYS, ROWS, TEXT, over
 from lab.waiting import until
 
 DELETE = {"deletionPolicy": "Delete"}
-TEXT = ' \tpä"ss\\ <&>\u2028€ 1.50\r\n\n'.encode()
-BYTES = bytes(range(256))
 CREDENTIAL_HEADERS = ("authorization", "x-vault-token", "x-amz-security-token")
-
-
-def over(rows):
-    marked = [pytest.param(row, marks=[pytest.mark.alone] if row.restarts_operator else []) for row in rows]
-    return pytest.mark.parametrize("row", marked, indirect=True)
 
 
 every_row = over(ROWS)

@@ -19,19 +19,11 @@ from lab.pushing import (
     unpush,
     wait_message,
 )
-from lab.rows import ROWS
+from lab.rows import BYTES, ROWS, TEXT, over
 from lab.rows.webhook import Webhook
 from lab.waiting import until
 
-TEXT = ' \tpä"ss\\ <&>\u2028€ 1.50\r\n\n'.encode()
-BYTES = bytes(range(256))
-
 clean_up = pytest.fixture(cleaning_up, autouse=True)
-
-
-def over(rows):
-    marked = [pytest.param(row, marks=[pytest.mark.alone] if row.restarts_operator else []) for row in rows]
-    return pytest.mark.parametrize("row", marked, indirect=True)
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ import pytest
 import yaml
 
 from lab import kube, vault
+from lab.doctor import bind
 from lab.http import Reply, forward_to
 from lab.logins import app_role, kubernetes_role
 from lab.manifests import b64, generated, token_generator
@@ -92,10 +93,7 @@ def test_live_only_reads_and_gives_its_login_back(ns, serve, tmp_path):
         kind: ServiceAccount
         metadata: {name: viewer}""")
     rule = {"apiGroups": ["*"], "resources": ["*"], "verbs": ["get"]}
-    ns.apply({"kind": "Role", "metadata": {"name": "viewer"}, "rules": [rule]})
-    subject = {"kind": "ServiceAccount", "name": "viewer", "namespace": ns.name}
-    role = {"kind": "Role", "name": "viewer"}
-    ns.apply({"kind": "RoleBinding", "metadata": {"name": "viewer"}, "roleRef": role, "subjects": [subject]})
+    bind(ns, "viewer", [rule])
     (tmp_path / "config").write_text(json.dumps(kube.kubeconfig({"token": kube.token(ns.name, "viewer")})))
 
     made = rendered(documents, "-n", ns.name, "--live", "--kubeconfig", tmp_path / "config")

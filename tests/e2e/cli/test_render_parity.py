@@ -7,22 +7,18 @@ import pytest
 import yaml
 
 from lab import pki, vault
+from lab.examples import EXAMPLES
 from lab.manifests import entry, extract, source, token_auth
-from lab.operator import ACCOUNT, NAMESPACE
 from lab.rendering import as_written, data_of, fake, render, rendered, store, syncer, values_flag
-from lab.rows import ROWS
-from lab.state import PROJECT
+from lab.rows import ROWS, marked
+from lab.workloads import grant
 
-EXAMPLES = PROJECT / "examples"
 WEB = pki.saved("server")
 REMOTE = {
     "database": {"username": "app", "password": 'p<ä>ss"', "port": 5432},
     "web-tls": {"certificate": WEB.pem + pki.saved("ca").pem, "key": WEB.key_pem, "password": "changeit"},
 }
 ISSUED = {"certificate": WEB.pem, "private_key": WEB.key_pem, "issuing_ca": "ca", "username": "v-app"}
-# The providers of which docs/render.md says so.
-EXACT = "Vault OpenBao Fake Webhook Kubernetes Azure Gcp SecretsManager ParameterStore OnePassword"
-EXACT += " Bitwarden Infisical Doppler"
 
 
 def confine(node, ns):
@@ -103,14 +99,7 @@ def test_an_example(ns, tmp_path, name):
     assert rendered(documents, "-n", ns.name, flag, env={"KUBECONFIG": str(tmp_path / "none")}) == written
 
 
-@pytest.mark.parametrize(
-    "kind",
-    [
-        pytest.param(row, marks=[pytest.mark.alone] if row.restarts_operator else [])
-        for row in ROWS
-        if row.__name__ in EXACT.split()
-    ],
-)
+@pytest.mark.parametrize("kind", marked(ROWS))
 def test_given_values_and_live_reads_follow_the_provider(ns, serve, tmp_path, kind):
     row = kind(ns, serve)
     secrets = {"db-1": {"inner": '{"b": 1.50, "a": "<"}', "user": "ada"}, "mail": {"pin": "1"}}
@@ -172,10 +161,7 @@ def test_metadata_policies_and_template_sources(ns):
 
 def test_a_generic_target_with_other_delimiters(ns, operator):
     rule = {"apiGroups": [""], "resources": ["configmaps"], "verbs": ["get", "create", "update"]}
-    ns.apply({"kind": "Role", "metadata": {"name": "maps"}, "rules": [rule]})
-    subject = {"kind": "ServiceAccount", "name": ACCOUNT, "namespace": NAMESPACE}
-    role = {"kind": "Role", "name": "maps"}
-    ns.apply({"kind": "RoleBinding", "metadata": {"name": "maps"}, "roleRef": role, "subjects": [subject]})
+    grant(ns, "maps", [rule])
     delimiters = ["--template-left-delimiter=<%", "--template-right-delimiter=%>"]
     operator.restart("--unsafe-allow-generic-targets", *delimiters)
     target = {"manifest": {"apiVersion": "v1", "kind": "ConfigMap"}, "creationPolicy": "Orphan"}

@@ -164,7 +164,7 @@ def target_of_another_type(ns):
     ns.from_vault({"pin": VALUE}, target={"template": {"type": "example.com/pin"}})
 
 
-@breakage("target", '"<computed key>"', "")
+@breakage("target", '"<computed key>"', "correct spec.target")
 def label_named_by_a_value(ns):
     labels = {"target": "Labels", "literal": "{{ .pin }}: no!"}
     ns.from_vault({"pin": VALUE}, target={"template": {"templateFrom": [labels]}})

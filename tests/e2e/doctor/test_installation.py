@@ -7,9 +7,9 @@ import yaml
 
 from lab import kube
 from lab.cli import keyferry
-from lab.doctor import LEASE, assert_broken, deployment, doctor, lease, links, scoped, set_pod_status
+from lab.doctor import assert_broken, deployment, doctor, lease, links, scoped, set_pod_status
 from lab.manifests import entry
-from lab.operator import NAMESPACE
+from lab.operator import LEASE, NAMESPACE
 from lab.shards import lease_name, shard_of
 from lab.waiting import until
 from lab.workloads import DEPLOY, allow_restarts, shipped_rules

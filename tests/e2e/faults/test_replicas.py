@@ -4,10 +4,10 @@ import random
 import signal
 
 from lab import kube
-from lab.operator import NAMESPACE
+from lab.operator import LEASE, NAMESPACE
 from lab.proxy import FAULTS, pass_on
 from lab.pushing import PS
-from lab.rig import LEASE, election, leads
+from lab.rig import election, leads
 from lab.waiting import until
 
 WRITES = "^(POST|PUT|PATCH|DELETE) .*secrets"

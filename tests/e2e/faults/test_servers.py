@@ -112,7 +112,8 @@ def test_half_open_connections_are_given_up_together(rig):
         proxy.forget_connections()
     rig.herd.edit_in_every_way()
     rig.herd.assert_converges(150)
-    assert rig.provider.given_up
+    # A refresh that changes nothing may still be waiting.
+    until(lambda: rig.provider.given_up, "a call to Vault to be given up")
     assert any("watch=true" in line for line in rig.api.given_up)
 
 

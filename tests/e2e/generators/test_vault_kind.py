@@ -5,9 +5,10 @@ import hashlib
 
 from cryptography import x509
 
-from lab import http, logins, vault
+from lab import logins, vault
 from lab.generated import generated, use, values
 from lab.manifests import token_auth
+from lab.rotation import token_info
 from lab.waiting import until
 
 KIND = "VaultDynamicSecret"
@@ -36,7 +37,7 @@ def tokens(provider, **parameters):
 
 
 def works(token):
-    return http.send("GET", f"{vault.url()}/v1/auth/token/lookup-self", headers={"X-Vault-Token": token}).ok
+    return token_info(token) is not None
 
 
 def certificates(ns, **role):

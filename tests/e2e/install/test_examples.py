@@ -1,22 +1,18 @@
 """Each file of examples/ does what its comments say, when they are followed to the letter."""
 
 import json
-import os
-import re
-import subprocess
 
 import pytest
 import yaml
 from cryptography.hazmat.primitives.serialization import pkcs12
 
 from lab import kube, pki, vault
+from lab.examples import EXAMPLES, follow
 from lab.logins import trust_cluster
 from lab.manifests import b64
 from lab.operator import NAMESPACE
-from lab.state import PROJECT, setting
 from lab.waiting import until
 
-EXAMPLES = PROJECT / "examples"
 DATABASE = {"username": "app", "password": "example"}
 WEB, AUTHORITY = pki.saved("server"), pki.saved("ca")
 CHAIN = WEB.pem + AUTHORITY.pem
@@ -60,19 +56,6 @@ NEEDS = dict.fromkeys(
 )
 
 
-def follow(ns, name, folder):
-    """Runs the commands that are indented in the file's comments, then applies it to the lab's Vault."""
-    text = (EXAMPLES / name).read_text().replace("YOUR_NAMESPACE", ns.name)
-    config = kube.kubeconfig({"token": setting("admin-token")})
-    config["contexts"][0]["context"]["namespace"] = ns.name
-    (folder / "kubeconfig").write_text(json.dumps(config))
-    commands = "\n".join(re.findall(r"^#   (.*)$", text, re.MULTILINE))
-    env = os.environ | {"KUBECONFIG": str(folder / "kubeconfig")}
-    subprocess.run(["bash", "-euo", "pipefail", "-c", commands], cwd=folder, env=env, check=True)
-    manifests = text.replace("https://vault.example.com:8200", vault.url())
-    kube.kubectl("apply", "--namespace", ns.name, "-f", "-", stdin=manifests)
-
-
 @pytest.fixture
 def prepared(ns, name):
     """What the comments take for granted. Also undoes what lies outside the namespace."""
@@ -103,8 +86,8 @@ def test_an_example_makes_its_secrets(ns, tmp_path, name):
     (tmp_path / "chain.pem").write_text(CHAIN)
     (tmp_path / "key.pem").write_text(WEB.key_pem)
     if name in NEEDS:
-        follow(ns, NEEDS[name], tmp_path)
-    follow(ns, name, tmp_path)
+        follow(ns, (EXAMPLES / NEEDS[name]).read_text(), tmp_path)
+    follow(ns, (EXAMPLES / name).read_text(), tmp_path)
     for secret, want in MAKES[name].items():
         if callable(want):
             assert want(until(lambda secret=secret: ns.data(secret), f"Secret {secret}"))

@@ -7,7 +7,7 @@ import yaml
 
 from lab import kube
 from lab.manifests import entry, token_auth
-from lab.operator import ACCOUNT, NAMESPACE
+from lab.operator import ACCOUNT, LEASE, NAMESPACE
 from lab.state import PROJECT
 from lab.waiting import until
 
@@ -40,11 +40,11 @@ def test_the_pod_passes_restricted_pod_security_with_a_read_only_root():
 
 def test_the_operator_leads_and_answers_its_probes_with_the_deployments_arguments(ns, operator):
     (container,) = pod_template()["spec"]["containers"]
-    kube.delete("Lease", NAMESPACE, "external-secrets-controller")
+    kube.delete("Lease", NAMESPACE, LEASE)
     operator.restart(*container["args"])
     ns.from_fake({"db": '{"pin": "1"}'})
     ns.assert_syncs({"pin": "1"})
-    assert kube.get("Lease", NAMESPACE, "external-secrets-controller")["spec"]["holderIdentity"]
+    assert kube.get("Lease", NAMESPACE, LEASE)["spec"]["holderIdentity"]
     for probe in ("livenessProbe", "readinessProbe"):
         assert operator.answers(container[probe]["httpGet"]["path"])
 
@@ -142,3 +142,9 @@ def test_kubectl_get_shows_why_an_object_is_not_ready(ns):
 
 def table(ns, kind):
     return kube.kubectl("get", kind, "--namespace", ns.name)
+
+
+def test_the_largest_crd_fits_the_annotation_of_a_client_side_apply():
+    largest = max((PROJECT / "crds").glob("*.yaml"), key=lambda file: file.stat().st_size)
+    said = kube.kubectl("apply", "--dry-run=server", "-o", "yaml", "-f", largest)
+    assert "kubectl.kubernetes.io/last-applied-configuration" in said

@@ -9,11 +9,10 @@ import yaml
 from lab import kube, vault
 from lab.logins import kubernetes_role
 from lab.manifests import cluster_ref, entry
-from lab.operator import ACCOUNT, NAMESPACE, account_dir
+from lab.operator import ACCOUNT, LEASE, NAMESPACE, account_dir
 from lab.state import PROJECT
 from lab.waiting import until
 
-LEASE = "external-secrets-controller"
 FAKE = {"fake": {"data": [{"key": "db", "value": '{"pin": "1"}'}]}}
 
 

@@ -8,12 +8,12 @@ from typing import Any
 from lab import kube
 from lab.cli import keyferry
 from lab.kube import Object
+from lab.operator import LEASE
 from lab.space import Space
 from lab.waiting import until
 from lab.workloads import shipped_rules
 
 RBAC = "rbac.authorization.k8s.io"
-LEASE = "external-secrets-controller"
 
 
 def doctor(ns: Space, *arguments: str | Path) -> Object:

@@ -11,6 +11,7 @@ from lab.daemon import Daemon
 from lab.state import LOOPBACK, PROJECT, dead_url, lab_dir, port_of, reserve_address, setting
 
 NAMESPACE = ACCOUNT = servers.NAME
+LEASE = "external-secrets-controller"
 IMAGE_VARIABLES = dict(re.findall(r"^ENV (\w+)=(\S+)$", (PROJECT / "Dockerfile").read_text(), re.M))
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import pytest
 
 from lab import servers, vault
+from lab.faults import Gate
 from lab.http import Answer, Server, forward_to
 from lab.operator import Operator, is_static
 from lab.space import Space
@@ -80,6 +81,14 @@ def new_space() -> Iterator[Callable[..., Space]]:
 @pytest.fixture
 def ns(new_space: Callable[..., Space]) -> Space:
     return new_space()
+
+
+@pytest.fixture
+def gate() -> Iterator[Gate]:
+    """Opened at the end, so that a failed test leaves no call of the shared operator hanging."""
+    made = Gate()
+    yield made
+    made.open()
 
 
 @pytest.fixture

@@ -9,13 +9,12 @@ from collections.abc import Callable
 
 from lab import kube, pki
 from lab.herd import Herd
-from lab.operator import ACCOUNT, NAMESPACE, Operator
+from lab.operator import ACCOUNT, LEASE, NAMESPACE, Operator
 from lab.own_vault import Vault
 from lab.proxy import Proxy
 from lab.space import Space
 from lab.state import LOOPBACK, lab_dir, port_of, setting
 
-LEASE = "external-secrets-controller"
 # Other tests' cluster-wide objects are not a rig's business.
 NO_CLUSTER_KINDS = [
     f"--enable-cluster-{kind}-reconciler=false" for kind in ("store", "external-secret", "push-secret")

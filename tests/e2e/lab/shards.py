@@ -10,8 +10,8 @@ from itertools import combinations
 from pathlib import Path
 
 from lab import kube, write_log
-from lab.doctor import LEASE, RBAC
-from lab.operator import Operator, account_dir
+from lab.doctor import RBAC
+from lab.operator import LEASE, Operator, account_dir
 from lab.space import Space
 from lab.waiting import until
 from lab.workloads import shipped_rules

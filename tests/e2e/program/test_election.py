@@ -7,16 +7,11 @@ import pytest
 from lab import kube
 from lab.faults import Relay
 from lab.manifests import entry
-from lab.operator import NAMESPACE
+from lab.operator import LEASE, NAMESPACE
+from lab.rig import election
 from lab.waiting import until
 
-LEASE = "external-secrets-controller"
-ELECT = (
-    "--enable-leader-election",
-    "--leader-election-lease-duration=4s",
-    "--leader-election-renew-deadline=3s",
-    "--leader-election-retry-period=500ms",
-)
+ELECT = election(4, 3, 0.5)
 
 
 def lease():

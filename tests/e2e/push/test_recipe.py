@@ -1,15 +1,11 @@
 """The recipe of docs/push-secrets.md: a password that is rotated on a schedule, and pushed back."""
 
 import json
-import os
-import re
-import subprocess
 
 import pytest
 
-from lab import aws, kube, vault
+from lab import aws, examples
 from lab.pushing import cleaning_up, in_vault, push_again, vault_version
-from lab.state import PROJECT, setting
 from lab.waiting import until
 
 NAME = "shop-api"
@@ -19,21 +15,9 @@ clean_up = pytest.fixture(cleaning_up, autouse=True)
 
 def follow(ns, folder):
     """Tests share Vault and moto, so the recipe gets a mount and a remote key of its own."""
-    recipe = (PROJECT / "examples/rotation/pushed-password.yaml").read_text()
-    own = {
-        "https://vault.example.com:8200": vault.url(),
-        "path: secret": f"path: {ns.mount}",
-        "shop/api": ns.name,
-    }
-    for old, new in own.items():
-        recipe = recipe.replace(old, new)
-    config = kube.kubeconfig({"token": setting("admin-token")})
-    config["contexts"][0]["context"]["namespace"] = ns.name
-    (folder / "config").write_text(json.dumps(config))
-    env = {"KUBECONFIG": str(folder / "config"), "AWS_ACCESS_KEY_ID": "LAB", "AWS_SECRET_ACCESS_KEY": "lab"}
-    for command in re.findall(r"^#   (.*)$", recipe, re.MULTILINE):
-        subprocess.run(["bash", "-euc", command], env=os.environ | env, check=True)
-    kube.kubectl("apply", "--namespace", ns.name, "-f", "-", stdin=recipe)
+    recipe = (examples.EXAMPLES / "rotation/pushed-password.yaml").read_text()
+    recipe = recipe.replace("path: secret", f"path: {ns.mount}").replace("shop/api", ns.name)
+    examples.follow(ns, recipe, folder, AWS_ACCESS_KEY_ID="LAB", AWS_SECRET_ACCESS_KEY="lab")
 
 
 @pytest.mark.usefixtures("moto")

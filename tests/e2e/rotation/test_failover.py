@@ -1,20 +1,16 @@
 """A standby goes on from the record that a killed leader left."""
 
 from lab import kube
-from lab.operator import NAMESPACE
+from lab.operator import LEASE, NAMESPACE
+from lab.rig import election
 from lab.rotation import Mint, changed, hold, rotate_now, state, text, token_info, vault_tokens
 from lab.waiting import until
 
-ELECT = (
-    "--enable-leader-election",
-    "--leader-election-lease-duration=4s",
-    "--leader-election-renew-deadline=3s",
-    "--leader-election-retry-period=500ms",
-)
+ELECT = election(4, 3, 0.5)
 
 
 def test_the_standby_keeps_the_values_renews_the_lease_and_rotates_once(ns, serve, new_replica):
-    kube.delete("Lease", NAMESPACE, "external-secrets-controller")
+    kube.delete("Lease", NAMESPACE, LEASE)
     leader = new_replica(*ELECT)
     mint = Mint(ns, serve)
     before = hold(ns, vault_tokens(ns, ttl="21s"), mint.source)

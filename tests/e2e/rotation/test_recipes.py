@@ -1,6 +1,5 @@
 """The recipes of docs/rotation.md, from examples/rotation, on real Vault engines and a real PostgreSQL."""
 
-import json
 import os
 import re
 import subprocess
@@ -13,11 +12,10 @@ import yaml
 from cryptography import x509
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
-from lab import kube, logins, postgres, vault
+from lab import examples, kube, logins, postgres, vault
 from lab.manifests import token_auth
 from lab.rotation import ask, changed, generator, hold, rotate_now, state, text, wait_message
 from lab.space import ES
-from lab.state import PROJECT, setting
 from lab.waiting import until
 
 ROTATIONS, KILLS = 10, 3
@@ -29,31 +27,18 @@ def database():
         yield server
 
 
-def kubeconfig(ns, file, token):
-    config = kube.kubeconfig({"token": token})
-    config["contexts"][0]["context"]["namespace"] = ns.name
-    file.write_text(json.dumps(config))
-    return {"PATH": os.environ["PATH"], "HOME": str(file.parent), "KUBECONFIG": str(file)}
-
-
 def follow(ns, name, folder, database=None, changes=()):
-    """Runs the commands in a recipe's comments, then applies it. Gives its objects."""
-    recipe = (PROJECT / "examples/rotation" / name).read_text()
+    """Gives the recipe's objects."""
+    recipe = (examples.EXAMPLES / "rotation" / name).read_text()
     if "VaultDynamicSecret" in recipe:
         # Tests share one Vault, so each has its own mounts.
         method = logins.enable(ns, "kubernetes")
         logins.trust_cluster(ns, method)
         recipe = re.sub(r"(auth/|mountPath: )kubernetes", rf"\g<1>{method}", recipe)
-        recipe = re.sub("reports-db|web-tls|YOUR_NAMESPACE", ns.name, recipe)
-    for old, new in [("https://vault.example.com:8200", vault.url()), *changes]:
+        recipe = re.sub("reports-db|web-tls", ns.name, recipe)
+    for old, new in changes:
         recipe = recipe.replace(old, new)
-    env = kubeconfig(ns, folder / "admin", setting("admin-token")) | (
-        database.environment() if database else {}
-    )
-    env |= {"VAULT_ADDR": vault.url(), "VAULT_TOKEN": vault.root_token()}
-    commands = "\n".join(re.findall(r"^#   (.*)$", recipe, re.MULTILINE))
-    subprocess.run(["bash", "-euo", "pipefail", "-c", commands], cwd=folder, env=env, check=True)
-    kube.kubectl("apply", "--namespace", ns.name, "-f", "-", stdin=recipe)
+    examples.follow(ns, recipe, folder, **(database.environment() if database else {}))
     return {found["kind"]: found for found in yaml.safe_load_all(recipe)}
 
 
@@ -61,7 +46,7 @@ def weekly_password(ns, folder, database):
     """Gives a function that runs the CronJob's containers as a kubelet would, under its account."""
     objects = follow(ns, "weekly-password.yaml", folder, database)
     pod = objects["CronJob"]["spec"]["jobTemplate"]["spec"]["template"]["spec"]
-    env = kubeconfig(ns, folder / "job", kube.token(ns.name, pod["serviceAccountName"]))
+    env = examples.shell_of(ns, folder / "job", kube.token(ns.name, pod["serviceAccountName"]))
 
     def run_job():
         for container in pod["initContainers"] + pod["containers"]:
@@ -144,14 +129,13 @@ class Client:
 
     def __init__(self, ns, name, database):
         self.ns, self.name, self.database = ns, name, database
-        self.passwords, self.refusals, self.logins = set(), [], 0
+        self.passwords, self.refusals = set(), []
 
     def run(self, done):
         while not done.wait(0.05):
             secret = text(self.ns, self.name)
             self.refusals += filter(None, [refusal(self.database, secret)])
             self.passwords.add(secret["password"])
-            self.logins += 1
 
 
 def test_no_login_fails_through_rotations_and_kills(new_space, tmp_path, database, operator):
@@ -194,7 +178,6 @@ def test_no_login_fails_through_rotations_and_kills(new_space, tmp_path, databas
             done.set()
     for task in tasks:
         task.result()
-    print({client.name: (client.logins, len(client.passwords)) for client in clients})
     assert (dynamic.refusals, staged.refusals) == ([], [])
     until(lambda: refusal(database, first_user), "the first user to be dropped")
     leasing.delete(ES, leasing.name)

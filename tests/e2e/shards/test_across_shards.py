@@ -3,9 +3,10 @@
 import threading
 
 from lab import kube, vault, write_log
-from lab.doctor import LEASE, RBAC
+from lab.doctor import RBAC
 from lab.http import forward_to
 from lab.manifests import cluster_ref, entry, token_auth
+from lab.operator import LEASE
 from lab.pushing import DELETE, PS, STORE_FINALIZER, in_vault, item, push, push_again, settle, unpush
 from lab.shards import Fleet, overlaps, space_in, trespasses
 from lab.spread import Parent

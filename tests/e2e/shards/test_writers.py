@@ -6,8 +6,8 @@ import uuid
 import pytest
 
 from lab import kube
-from lab.doctor import LEASE
 from lab.manifests import cluster_ref, entry
+from lab.operator import LEASE
 from lab.shards import Fleet, overlaps, shard_of, space_in, trespasses
 from lab.waiting import until
 from lab.write_log import NAMESPACE

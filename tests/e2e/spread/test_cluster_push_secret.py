@@ -2,11 +2,9 @@
 
 import pytest
 
-from lab import http, vault
+from lab.pushing import PS, in_vault, wait_in_vault
 from lab.spread import CPS, Parent
-from lab.waiting import until
 
-PS = "PushSecret"
 PUSH = {
     "secretStoreRefs": [{"name": "store"}],
     "selector": {"secret": {"name": "source"}},
@@ -20,12 +18,6 @@ def parent(ns, new_space):
     return Parent(ns, new_space, CPS)
 
 
-def pushed(space):
-    url = f"{vault.url()}/v1/{space.mount}/data/pushed"
-    reply = http.send("GET", url, headers={"X-Vault-Token": vault.root_token()})
-    return reply.json()["data"]["data"] if reply.ok else None
-
-
 def test_each_namespace_pushes_its_own_secret_until_it_is_dropped_or_the_parent_goes(parent):
     stays, leaves = parent.member(), parent.member()
     for space in (stays, leaves):
@@ -34,16 +26,16 @@ def test_each_namespace_pushes_its_own_secret_until_it_is_dropped_or_the_parent_
     parent.apply(pushSecretSpec=PUSH, pushSecretMetadata={"labels": {"team": "red"}})
     for space in (stays, leaves):
         space.wait_ready(parent.name, kind=PS)
-        assert pushed(space) == {"k": space.name}
+        assert in_vault(space, "pushed") == {"k": space.name}
     parent.wait_status(stays, leaves)
     assert parent.status()["pushSecretName"] == parent.name
     assert stays.metadata(parent.name, PS)["labels"] == {"team": "red"}
 
     parent.label(leaves, None)
-    until(lambda: pushed(leaves) is None, "the dropped namespace's value to go")
-    assert pushed(stays) == {"k": stays.name}
+    wait_in_vault(leaves, "pushed", None)
+    assert in_vault(stays, "pushed") == {"k": stays.name}
     parent.home.delete(CPS, parent.name)
-    until(lambda: pushed(stays) is None, "the last value to go")
+    wait_in_vault(stays, "pushed", None)
 
 
 def test_a_clash_a_failing_child_and_a_bad_selector_are_all_reported(parent):

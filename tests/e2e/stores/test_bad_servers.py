@@ -5,7 +5,7 @@ import re
 import pytest
 
 from lab import kube
-from lab.faults import MIB, NO_RETRIES, Gate, flood, vault_except
+from lab.faults import MIB, NO_RETRIES, flood, vault_except
 from lab.http import Reply
 from lab.manifests import extract
 from lab.space import UPDATE_FAILED
@@ -40,8 +40,8 @@ def synced_through_front(ns, serve):
     [
         (lambda request: of_size(16 * MIB + 1), "limit of 16 MiB"),
         (flood, "16 MiB|16777216|32 MiB"),
-        (lambda request: of_depth(201), "200"),
-        (lambda request: padded("[" * 200_000), "200"),
+        (lambda request: of_depth(201), "limit of 200 levels"),
+        (lambda request: padded("[" * 200_000), "limit of 200 levels"),
     ],
     ids=["too-long", "endless", "too-deep", "far-too-deep"],
 )
@@ -84,8 +84,7 @@ def test_a_vault_that_refuses_connections_fails_only_its_own_store(ns):
     ns.wait_data({"pin": "2"})
 
 
-def test_a_silent_vault_with_many_users_does_not_hold_up_a_live_one(ns, serve):
-    gate = Gate()
+def test_a_silent_vault_with_many_users_does_not_hold_up_a_live_one(ns, serve, gate):
     ns.vault_put("db", {"pin": "1"})
     ns.vault_store("silent", server=serve(vault_except("/data/", gate)).url)
     stuck = [f"stuck-{number}" for number in range(70)]

@@ -3,14 +3,12 @@
 import pytest
 
 from lab import vault
-from lab.faults import Gate
 from lab.logins import reader_token
 from lab.manifests import cluster_ref, entry, token_auth
 
 CLUSTER = "ClusterSecretStore"
 FAKE = {"fake": {"data": [{"key": "pin", "value": "1"}]}}
 PIN = [entry("pin", "pin")]
-# Retries that double from 1 s next fall at about 60 s, so only a wake-up is quick after this long.
 
 
 def shared_vault(ns):
@@ -116,8 +114,7 @@ def test_conditions_admit_some_namespaces_and_refuse_the_rest(ns, new_space, by)
     assert ns.data() is None
 
 
-def test_a_store_that_awaits_its_first_validation_fails_no_one(ns, serve):
-    gate = Gate()
+def test_a_store_that_awaits_its_first_validation_fails_no_one(ns, serve, gate):
     ns.vault_put("db", {"pin": "1"})
     ns.put_store(ns.vault_provider(server=serve(gate).url))
     ns.external_secret()
@@ -136,4 +133,4 @@ def test_a_provider_that_is_not_implemented_is_kept_and_named(ns, provider):
     assert provider in condition["message"]
     assert ns.get("SecretStore", "store")["spec"]["provider"] == {provider: settings}
     ns.external_secret()
-    assert "store" in ns.wait_error()
+    assert 'SecretStore "store" is not ready' in ns.wait_error()

@@ -1,10 +1,10 @@
-"""Logging in to Vault, and trusting it."""
+"""Logging in to Vault."""
 
 import json
 
 import pytest
 
-from lab import http, kube, pki, vault
+from lab import kube, pki, vault
 from lab.faults import NO_RETRIES
 from lab.http import forward_to
 from lab.ldap import Directory
@@ -89,6 +89,7 @@ def test_the_users_own_token_is_never_revoked(ns):
     ns.delete("ExternalSecret", "app")
     ns.delete("SecretStore", "store")
     ns.wait_data(None)
+    ns.let_operator_work()
     assert vault.call("POST", "auth/token/lookup", {"token": token})["data"]["ttl"] > 0
 
 
@@ -110,15 +111,6 @@ def busy_app_role_store(ns, serve):
         ns.settle(f"app{number}")
     ns.wait_refreshes(2, "app4")
     return list(issued)
-
-
-def test_refreshes_do_not_pile_up_live_tokens(ns, serve):
-    def alive(token):
-        url = f"{vault.url()}/v1/auth/token/lookup-self"
-        return http.send("GET", url, headers={"X-Vault-Token": token}).ok
-
-    issued = busy_app_role_store(ns, serve)
-    assert issued and sum(map(alive, issued)) <= 2
 
 
 def test_the_users_of_a_store_share_one_login(ns, serve):

@@ -1,14 +1,13 @@
 """Large syncs take turns at memory: they all end, and others do not wait for them."""
 
-from lab.faults import MIB, Gate, vault_except
+from lab.faults import MIB, vault_except
 from lab.http import Reply
 from lab.manifests import entry
 from lab.waiting import until
 
 
-def test_large_syncs_that_wait_for_memory_hold_up_no_other_namespace_and_then_end(ns, new_space, serve):
+def test_large_syncs_that_wait_for_memory_hold_up_no_other_namespace_and_then_end(ns, new_space, serve, gate):
     """Each holds 14 MiB twice when it reaches the gate, so they cannot all get there at once."""
-    gate = Gate()
     large = Reply(body={"data": {"data": {"v": "x" * (MIB // 5)}}})
     front = serve(vault_except("/data/", lambda request: gate(request) if "last" in request.path else large))
     ns.vault_put("last", {"v": "end"})

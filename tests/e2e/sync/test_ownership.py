@@ -147,5 +147,5 @@ def test_the_hash_on_a_frozen_secret_is_that_of_its_real_data(ns):
 def test_merge_with_immutable_does_not_freeze_someone_elses_secret(ns):
     ns.put_secret("app", {"theirs": "t"})
     ns.from_vault({"pin": "1"}, target={"creationPolicy": "Merge", "immutable": True})
-    ns.outcome()
+    ns.wait_error(IMMUTABLE)
     assert not ns.get("Secret", "app").get("immutable")

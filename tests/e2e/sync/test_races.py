@@ -1,14 +1,14 @@
 """Things that happen while a sync waits for its provider, or between two ExternalSecrets."""
 
 from lab import kube, vault
-from lab.faults import Gate, vault_except
+from lab.faults import vault_except
 from lab.manifests import cluster_ref, entry, extract
 from lab.waiting import until
 
 
-def hold_a_sync(ns, serve, **spec):
-    """Syncs "app", and then has its next sync wait for the gate that is returned."""
-    front, gate = serve(), Gate()
+def hold_a_sync(ns, serve, gate, **spec):
+    """Syncs "app", and then has its next sync wait for the gate."""
+    front = serve()
     ns.vault_put("db", {"pin": "1"})
     ns.vault_store(server=front.url)
     ns.external_secret(dataFrom=[extract("db")], **spec)
@@ -16,11 +16,10 @@ def hold_a_sync(ns, serve, **spec):
     front.answer = vault_except("/data/db", gate)
     ns.force_sync()
     until(lambda: gate.held, "the read to begin")
-    return gate
 
 
-def test_a_secret_orphaned_during_a_fetch_is_not_taken_back(ns, serve):
-    gate = hold_a_sync(ns, serve)
+def test_a_secret_orphaned_during_a_fetch_is_not_taken_back(ns, serve, gate):
+    hold_a_sync(ns, serve, gate)
     path = kube.path("ExternalSecret", ns.name, "app")
     kube.request("DELETE", path, params={"propagationPolicy": "Orphan"})
     ns.wait_gone()
@@ -30,8 +29,8 @@ def test_a_secret_orphaned_during_a_fetch_is_not_taken_back(ns, serve):
     assert (ns.data(), ns.version()) == ({"pin": b"1"}, version)
 
 
-def test_a_change_to_retain_during_a_fetch_saves_the_secret(ns, serve):
-    gate = hold_a_sync(ns, serve, target={"deletionPolicy": "Delete"})
+def test_a_change_to_retain_during_a_fetch_saves_the_secret(ns, serve, gate):
+    hold_a_sync(ns, serve, gate, target={"deletionPolicy": "Delete"})
     vault.call("DELETE", f"{ns.mount}/metadata/db")
     ns.external_secret(dataFrom=[extract("db")], target={"deletionPolicy": "Retain"})
     gate.open()
@@ -39,8 +38,7 @@ def test_a_change_to_retain_during_a_fetch_saves_the_secret(ns, serve):
     assert ns.data() == {"pin": b"1"}
 
 
-def test_waiting_for_a_slow_store_leaves_room_in_a_shared_one(ns, new_space, serve):
-    gate = Gate()
+def test_waiting_for_a_slow_store_leaves_room_in_a_shared_one(ns, new_space, serve, gate):
     ns.fake_store({"k": "v"}, ns.name, kind="ClusterSecretStore")
     ns.vault_store(server=serve(vault_except("/data/", gate)).url)
     shared = entry("k", "k") | {"sourceRef": {"storeRef": cluster_ref(ns.name)}}

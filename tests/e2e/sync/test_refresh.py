@@ -66,7 +66,6 @@ def test_a_sync_once_object_retries_until_its_first_success(ns):
     ns.external_secret(refreshPolicy="CreatedOnce", dataFrom=[extract("late")])
     ns.wait_failed()
     ns.vault_put("late", {"pin": "here"})
-    ns.force_sync()
     ns.wait_data({"pin": "here"})
 
 

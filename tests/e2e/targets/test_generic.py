@@ -18,7 +18,6 @@ SERVICE = {"apiVersion": "v1", "kind": "Service"}
 GROUP = "targets.example.test"
 WIDGET = {"apiVersion": f"{GROUP}/v1", "kind": "Widget"}
 VALUES = {"host": "db.test", "port": "5432"}
-HASH = "reconcile.external-secrets.io/data-hash"
 
 
 @pytest.fixture(scope="module")
@@ -89,10 +88,10 @@ class TestWithTheFlag:
         assert ns.wait_ready()["reason"] == "ResourceSynced"
         assert "binding" not in ns.status()
         ns.wait_event("Created ConfigMap app")
-        stored = ns.metadata("app", "ConfigMap")["annotations"][HASH]
+        stored = ns.metadata("app", "ConfigMap")["annotations"][marks.DATA_HASH]
         assert stored == marks.digest("map[host:db.test port:5432]")
         labels = ns.metadata("app", "ConfigMap")["labels"]
-        assert labels["reconcile.external-secrets.io/created-by"] == marks.digest(f"{ns.name}/app")
+        assert labels[marks.CREATED_BY] == marks.digest(f"{ns.name}/app")
 
         theirs = {"labels": {"theirs": "kept"}}
         ns.patch("ConfigMap", "app", {"metadata": theirs, "data": {"host": "edited", "more": "x"}})
@@ -210,8 +209,8 @@ class TestWithTheFlag:
         ns.wait_ready()
         before = ns.get("ConfigMap", "app")
         ns.patch("ConfigMap", "app", {"data": {"theirs": "x"}})
-        old = before["metadata"]["annotations"][HASH]
-        until(lambda: ns.metadata("app", "ConfigMap")["annotations"][HASH] != old, "the new hash")
+        old = before["metadata"]["annotations"][marks.DATA_HASH]
+        until(lambda: ns.metadata("app", "ConfigMap")["annotations"][marks.DATA_HASH] != old, "the new hash")
         assert ns.get("ConfigMap", "app")["data"] == before["data"] | {"theirs": "x"}
 
     def test_a_held_value_survives_drift_and_rotates(self, ns):

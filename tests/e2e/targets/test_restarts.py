@@ -7,6 +7,7 @@ import pytest
 from lab import kube, pki
 from lab.http import Reply
 from lab.manifests import b64, entry
+from lab.operator import ACCOUNT, NAMESPACE
 from lab.rotation import ask, generator, hold, rotate_now, text
 from lab.waiting import until
 from lab.workloads import (
@@ -195,8 +196,13 @@ def test_a_bad_list_is_named_and_nothing_is_written(ns):
 
 
 def test_the_part_binds_its_role_to_the_operator():
-    applied = kube.kubectl("apply", "--dry-run=server", "-k", DEPLOY / "restarts", "-o", "name")
-    assert [line.split(".")[0] for line in applied.split()] == ["clusterrole", "clusterrolebinding"]
+    applied = kube.kubectl("apply", "--dry-run=server", "-k", DEPLOY / "restarts", "-o", "json")
+    role, binding = json.loads(applied)["items"]
+    assert (binding["roleRef"]["kind"], binding["roleRef"]["name"]) == (
+        role["kind"],
+        role["metadata"]["name"],
+    )
+    assert binding["subjects"] == [{"kind": "ServiceAccount", "name": ACCOUNT, "namespace": NAMESPACE}]
 
 
 def test_crashes_lose_and_repeat_nothing_and_the_limit_holds(ns, operator):

@@ -3,19 +3,12 @@
 import pytest
 
 from lab import kube, vault
-from lab.faults import Gate, vault_except
+from lab.faults import vault_except
 from lab.manifests import cluster_ref, extract, token_auth
 from lab.space import ES
 from lab.waiting import until
 
 CLUSTER = "ClusterSecretStore"
-
-
-@pytest.fixture
-def gate():
-    made = Gate()
-    yield made
-    made.open()
 
 
 @pytest.mark.parametrize("kind", ["SecretStore", CLUSTER])

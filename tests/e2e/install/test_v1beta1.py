@@ -9,7 +9,6 @@ from lab import kube
 from lab.manifests import cluster_ref, entry
 from lab.space import ES
 from lab.spread import CES
-from lab.state import PROJECT
 
 BETA = "external-secrets.io/v1beta1"
 FAKE = {"provider": {"fake": {"data": [{"key": "k", "value": "aGk="}]}}}
@@ -98,9 +97,3 @@ def test_a_field_that_only_old_releases_had_is_named(ns):
     data = [{"key": "k", "value": "", "valueMap": {"a": "b"}}]
     apply_beta(ns, "SecretStore", "store", {"provider": {"fake": {"data": data}}})
     assert "valueMap" in ns.wait_failed("store", "SecretStore")["message"]
-
-
-def test_the_largest_crd_fits_the_annotation_of_a_client_side_apply():
-    largest = max((PROJECT / "crds").glob("*.yaml"), key=lambda file: file.stat().st_size)
-    said = kube.kubectl("apply", "--dry-run=server", "-o", "yaml", "-f", largest)
-    assert "kubectl.kubernetes.io/last-applied-configuration" in said
