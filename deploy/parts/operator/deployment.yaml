@@ -44,6 +44,7 @@ spec:
               port: health
             periodSeconds: 5
             timeoutSeconds: 5
+          # docs/install.md says how many objects these are for.
           resources:
             requests:
               cpu: 10m
