@@ -64,6 +64,7 @@ TEST(half_a_reply_gives_no_keys)
 TEST(ecr_has_a_host_of_its_own_form)
 {
     AWS_RIG(r);
+    aws_set(r, "AWS_USE_FIPS_ENDPOINT", "false");
     const kf_aws_service ecr = { "ecr", .host_prefix = "api." };
     KF_AUTO(kf_buf_clear) kf_buf url = { 0 };
     assert_ok(kf_aws_public_url(&url, &ecr, "cn-north-1"));
