@@ -198,6 +198,7 @@ def test_a_bad_list_is_named_and_nothing_is_written(ns):
 def test_the_part_binds_its_role_to_the_operator():
     applied = kube.kubectl("apply", "--dry-run=server", "-k", DEPLOY / "restarts", "-o", "json")
     role, binding = json.loads(applied)["items"]
+    assert (role["kind"], binding["kind"]) == ("ClusterRole", "ClusterRoleBinding")
     assert (binding["roleRef"]["kind"], binding["roleRef"]["name"]) == (
         role["kind"],
         role["metadata"]["name"],
