@@ -93,8 +93,8 @@ def test_the_users_own_token_is_never_revoked(ns):
     assert vault.call("POST", "auth/token/lookup", {"token": token})["data"]["ttl"] > 0
 
 
-def busy_app_role_store(ns, serve):
-    """Five objects refresh twice each through one AppRole store. Returns the tokens that Vault issued."""
+def test_the_users_of_a_store_share_one_login(ns, serve):
+    """Five objects refresh twice each through one AppRole store."""
     real, issued = forward_to(vault.url()), []
 
     def note_logins(request):
@@ -110,11 +110,7 @@ def busy_app_role_store(ns, serve):
     for number in range(5):
         ns.settle(f"app{number}")
     ns.wait_refreshes(2, "app4")
-    return list(issued)
-
-
-def test_the_users_of_a_store_share_one_login(ns, serve):
-    assert len(busy_app_role_store(ns, serve)) == 1
+    assert len(issued) == 1
 
 
 def test_the_namespace_and_extra_headers_go_with_each_read(ns, serve):

@@ -1,4 +1,4 @@
-#include "check.h"
+#include "json_check.h"
 #include "quoted.h"
 
 #include "controllers/cache.h"
@@ -60,8 +60,7 @@ TEST(an_object_is_behind_until_our_write_comes_back)
 {
     RIG(r);
     put(&r, "u1", 1, 1, "", "");
-    KF_AUTO(kf_json_free) kf_json *status = NULL;
-    assert_ok(kf_json_parse(quoted_span("{'b':'<','a':1}"), &status));
+    KF_AUTO(kf_json_free) kf_json *status = json_of("{'b':'<','a':1}");
     kf_cache_expect(r.cache, KEY, status);
     assert_true(put(&r, "u1", 2, 2, "", "")->is_behind);
     assert_false(put(&r, "u1", 2, 3, "", "'a':1,'b':'\\u003c'")->is_behind);

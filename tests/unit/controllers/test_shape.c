@@ -1,4 +1,4 @@
-#include "check.h"
+#include "json_check.h"
 #include "quoted.h"
 
 #include "controllers/spread/shape.h"
@@ -9,8 +9,7 @@ typedef struct {
 
 static uint64_t shape_of(uint64_t (*shape)(const kf_json *), const char *text)
 {
-    KF_AUTO(kf_json_free) kf_json *tree = NULL;
-    assert_ok(kf_json_parse(quoted_span(text), &tree));
+    KF_AUTO(kf_json_free) kf_json *tree = json_of(text);
     return shape(tree);
 }
 

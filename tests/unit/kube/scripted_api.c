@@ -1,5 +1,6 @@
 #include "scripted_api.h"
 
+#include "json_check.h"
 #include "scratch_folder.h"
 
 #include <stdio.h>
@@ -81,8 +82,7 @@ const char *request_header(scripted_api *api, size_t index, const char *name)
 
 void assert_json(const kf_json *got, const char *want)
 {
-    KF_AUTO(kf_json_free) kf_json *wanted = NULL;
-    assert_ok(kf_json_parse(quoted_span(want), &wanted));
+    KF_AUTO(kf_json_free) kf_json *wanted = json_of(want);
     if (!kf_json_equal(got, wanted)) {
         KF_AUTO(kf_buf_clear) kf_buf text = { 0 };
         kf_json_print(&text, got);

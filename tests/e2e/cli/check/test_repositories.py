@@ -7,8 +7,8 @@ import yaml
 
 from lab.checking import external_secret, made, report
 from lab.cli import keyferry
+from lab.examples import EXAMPLES
 from lab.manifests import entry
-from lab.state import PROJECT
 
 
 def write(folder, files):
@@ -18,7 +18,7 @@ def write(folder, files):
 
 
 def test_every_example_is_clean_alone_and_fully_checked():
-    examples = sorted((PROJECT / "examples").rglob("*.yaml"))
+    examples = sorted(EXAMPLES.rglob("*.yaml"))
     assert examples
     for example in examples:
         found = report("--strict", example)
